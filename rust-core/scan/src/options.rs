@@ -1,0 +1,22 @@
+//! What a user can say about text files.
+
+/// Choices for delimited text. Whatever is unset is worked out from the file.
+#[derive(Debug, Clone, Default)]
+pub struct TextOptions {
+    pub delimiter: Option<u8>,
+    /// A WHATWG label, such as `utf-16le` or `windows-1252`.
+    pub encoding: Option<String>,
+    pub no_header: bool,
+    /// Every field as typed, with no inference.
+    pub all_text: bool,
+    /// Settles dates such as 01/02/2024.
+    pub date_order: Option<DateOrder>,
+    /// Settles numbers such as 1.234: `b'.'` or `b','`.
+    pub decimal_mark: Option<u8>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
