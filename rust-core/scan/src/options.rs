@@ -6,6 +6,9 @@ pub struct TextOptions {
     pub delimiter: Option<u8>,
     /// A WHATWG label, such as `utf-16le` or `windows-1252`.
     pub encoding: Option<String>,
+    /// The first row holds names, even if it looks like data.
+    pub header: bool,
+    /// The first row is data, even if it looks like names.
     pub no_header: bool,
     /// Every field as typed, with no inference.
     pub all_text: bool,
