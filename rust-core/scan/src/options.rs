@@ -1,6 +1,8 @@
 //! What a user can say about text files.
 
 /// Choices for delimited text. Whatever is unset is worked out from the file.
+///
+/// Notes and errors name each field as a command-line flag: `no_quotes` is `--no-quotes`.
 #[derive(Debug, Clone, Default)]
 pub struct TextOptions {
     pub delimiter: Option<u8>,
@@ -10,6 +12,8 @@ pub struct TextOptions {
     pub header: bool,
     /// The first row is data, even if it looks like names.
     pub no_header: bool,
+    /// Double quotes are ordinary characters.
+    pub no_quotes: bool,
     /// Every field as typed, with no inference.
     pub all_text: bool,
     /// Settles dates such as 01/02/2024.
