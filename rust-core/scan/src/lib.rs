@@ -1,7 +1,9 @@
 //! Reads tables: files and partitioned directories of ORC, Parquet, delimited text or JSON lines.
 
+mod calendar;
 mod data_file;
 mod options;
+pub mod orc;
 mod storage;
 
 pub use data_file::{Batch, BatchSink, DataFile};
