@@ -2,9 +2,12 @@
 
 mod calendar;
 mod data_file;
+pub mod delimited;
+pub mod json;
 mod options;
 pub mod orc;
 mod storage;
+mod text;
 
 pub use data_file::{Batch, BatchSink, DataFile};
 pub use options::{DateOrder, TextOptions};

@@ -34,7 +34,7 @@ impl Number {
         let leading_zero = rest.first() == Some(&b'0');
         let mut value = 0;
         let mut whole = take_digits(&mut rest, &mut value);
-        let mut spaced = false;
+        let (mut grouped, mut spaced) = (false, false);
         if leading_zero && whole > 1 {
             return None;
         }
@@ -42,7 +42,7 @@ impl Number {
             && !leading_zero
             && let Some(separator) = group_separator(rest, mark)
         {
-            spaced = separator == b" ";
+            (grouped, spaced) = (true, separator == b" ");
             whole += take_groups(&mut rest, separator, &mut value)?;
             if whole == 12 && rest.is_empty() && separator == b"." && is_ip_address(text) {
                 return None;
@@ -58,7 +58,9 @@ impl Number {
         }
         let exponent = match rest {
             [] => None,
-            [b'e' | b'E', power @ ..] => Some(str::from_utf8(power).ok()?.parse().ok()?),
+            [b'e' | b'E', power @ ..] if !grouped => {
+                Some(str::from_utf8(power).ok()?.parse().ok()?)
+            }
             _ => return None,
         };
         let whole_digits = whole - usize::from(leading_zero);
@@ -74,6 +76,19 @@ impl Number {
     pub fn to_f64(&self) -> f64 {
         let power = i32::from(self.exponent.unwrap_or(0)) - i32::from(self.scale);
         format!("{}e{power}", self.unscaled).parse().unwrap_or(f64::NAN)
+    }
+
+    /// Whether a double loses nothing that the writer meant. Programs print doubles with up to 17
+    /// digits, or in exponent notation; anything longer must come back from one unchanged.
+    #[inline]
+    pub fn fits_double(&self) -> bool {
+        let is_short = self.whole_digits <= 15 && self.unscaled.unsigned_abs() < 10u128.pow(17);
+        is_short || self.exponent.is_some() || self.survives_double()
+    }
+
+    fn survives_double(&self) -> bool {
+        let printed = format!("{:e}", self.to_f64()).replace('.', "");
+        printed.split('e').next() == Some(self.unscaled.to_string().trim_end_matches('0'))
     }
 
     fn is_in_range(&self) -> bool {
