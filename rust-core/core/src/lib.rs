@@ -1,10 +1,21 @@
 //! Column summaries, and the profiles that are read from them. No I/O, no threads.
 
+mod arrays;
+mod cells;
+mod correlation;
 mod error;
 pub mod literal;
+mod profile;
+mod summary;
+mod tally;
 mod types;
+mod value;
 
+pub use cells::Cells;
+pub use correlation::{Comoments, Correlation};
 pub use error::{Context, Error, Result};
+pub use profile::{Bin, Bounds, ColumnProfile, Match, Quantile, Spellings, ValueCount};
+pub use summary::Summary;
 pub use types::{
     Field, HiveType, MAX_DECIMAL_PRECISION, MAX_TYPE_DEPTH, field_names, find_name, match_names,
 };

@@ -115,6 +115,11 @@ impl HiveType {
         matches!(self, Self::String | Self::Varchar(_) | Self::Char(_))
     }
 
+    /// Whether its values are byte strings.
+    pub fn is_bytes(&self) -> bool {
+        self.is_text() || *self == Self::Binary
+    }
+
     pub fn is_integer(&self) -> bool {
         matches!(self, Self::TinyInt | Self::SmallInt | Self::Int | Self::BigInt)
     }
@@ -135,7 +140,18 @@ impl HiveType {
         matches!(self, Self::Array(_) | Self::Map(..) | Self::Struct(_) | Self::Union(_))
     }
 
-    /// Digits after the point in the whole number that stands for a value; see [`crate::value`].
+    /// The types directly inside it: the element, the key and the value, the fields or the variants.
+    pub fn children(&self) -> Vec<&HiveType> {
+        match self {
+            Self::Array(element) => vec![element],
+            Self::Map(key, value) => vec![key, value],
+            Self::Struct(fields) => fields.iter().map(|field| &field.hive_type).collect(),
+            Self::Union(variants) => variants.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Digits after the point in the whole number that stands for a value.
     pub fn scale(&self) -> u8 {
         match self {
             Self::Decimal { scale, .. } => *scale,
