@@ -3,12 +3,19 @@
 mod calendar;
 mod data_file;
 pub mod delimited;
+mod directory;
+mod format;
 pub mod json;
 mod options;
 pub mod orc;
+mod parquet;
 mod storage;
+mod table;
 mod text;
 
 pub use data_file::{Batch, BatchSink, DataFile};
+pub use directory::{Source, Warehouse};
+pub use format::Format;
 pub use options::{DateOrder, TextOptions};
 pub use storage::{OpenFile, StoredFile};
+pub use table::{Split, Table};

@@ -139,7 +139,7 @@ fn take_groups(rest: &mut &[u8], separator: &[u8], value: &mut u128) -> Option<u
 }
 
 fn is_ip_address(text: &[u8]) -> bool {
-    text.split(|&byte| byte == b'.').all(|group| group.len() < 3 || group <= b"255")
+    text.split(|&byte| byte == b'.').all(|group| group.len() < 3 || group <= &b"255"[..])
 }
 
 /// Appends the leading digits of `rest` to `value`, which wraps, and says how many there were.

@@ -12,7 +12,7 @@ mod schema;
 mod stream;
 mod stripe;
 mod tail;
-mod zone;
+pub(crate) mod zone;
 
 use combwise_core::{Context, Field, Result, bail};
 

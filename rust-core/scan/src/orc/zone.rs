@@ -126,7 +126,7 @@ impl Zone {
     }
 }
 
-fn find_rules(name: &str) -> Result<TimeZone> {
+pub fn find_rules(name: &str) -> Result<TimeZone> {
     if name.is_empty() {
         return Ok(TimeZone::try_system().unwrap_or(TimeZone::UTC));
     }

@@ -1,0 +1,66 @@
+//! Tells a file's format, and opens files with that format's reader.
+
+use std::fmt::{self, Display};
+
+use combwise_core::{Context, Result};
+use rayon::prelude::*;
+
+use crate::{DataFile, StoredFile, TextOptions, delimited, json, orc, parquet};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Format {
+    Orc,
+    Parquet,
+    Delimited,
+    JsonLines,
+}
+
+impl Format {
+    /// Hive's files have no extension, so the content decides where the name does not.
+    pub(crate) fn of(file: &StoredFile) -> Result<Self> {
+        let mut head = Vec::new();
+        file.open()?.read_range(0..file.size().min(64), &mut head)?;
+        // A header such as `ORCID,name` starts like ORC, but has no control characters.
+        let is_binary = head.iter().any(|byte| matches!(byte, 0 | 4..=8 | 11 | 14..=31));
+        let extension = file.path().extension().map(|extension| extension.to_ascii_lowercase());
+        Ok(match (&head[..], extension.as_ref().and_then(|extension| extension.to_str())) {
+            ([b'O', b'R', b'C', ..], _) if is_binary => Self::Orc,
+            ([b'P', b'A', b'R', b'1' | b'E', ..], _) if is_binary => Self::Parquet,
+            (_, Some("orc")) => Self::Orc,
+            (_, Some("parquet")) => Self::Parquet,
+            _ if json::is_json_lines(file)? => Self::JsonLines,
+            _ => Self::Delimited,
+        })
+    }
+
+    /// Whether one column can be read without paying for the others.
+    pub fn is_columnar(self) -> bool {
+        matches!(self, Self::Orc | Self::Parquet)
+    }
+
+    /// Text files are opened together, because their types come from all rows of all of them.
+    pub(crate) fn open(
+        self,
+        files: &[StoredFile],
+        options: &TextOptions,
+    ) -> Result<Vec<Box<dyn DataFile>>> {
+        let open = match self {
+            Self::Orc => orc::open,
+            Self::Parquet => parquet::open,
+            Self::Delimited => return delimited::open(files, options),
+            Self::JsonLines => return json::open(files, options),
+        };
+        files.par_iter().map(|file| open(file).context(|| file)).collect()
+    }
+}
+
+impl Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Orc => "ORC",
+            Self::Parquet => "Parquet",
+            Self::Delimited => "delimited text",
+            Self::JsonLines => "JSON lines",
+        })
+    }
+}

@@ -1,0 +1,237 @@
+//! A table: its files under one schema, with the partition keys as its last columns.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, DictionaryArray, Int32Array, NullArray};
+use combwise_core::{Context, Error, Field, Result, bail, field_names, find_name, match_names};
+use rayon::prelude::*;
+
+use crate::directory::Listed;
+use crate::{Batch, BatchSink, DataFile, Format, Source, StoredFile, TextOptions, delimited};
+
+/// Thousands of files could each have something to say.
+const MAX_NOTES: usize = 50;
+
+pub struct Table {
+    name: String,
+    columns: Vec<Field>,
+    files: Vec<TableFile>,
+    /// For each partition key, its value in each file.
+    partition_values: Vec<ArrayRef>,
+    notes: Vec<String>,
+}
+
+struct TableFile {
+    stored: StoredFile,
+    format: Format,
+    data: Box<dyn DataFile>,
+    /// Where each of the table's stored columns is in this file.
+    positions: Vec<Option<usize>>,
+}
+
+/// A part of a table that can be read on its own.
+#[derive(Debug, Clone, Copy)]
+pub struct Split {
+    file: usize,
+    part: usize,
+    /// Its share of the file's size.
+    pub bytes: u64,
+}
+
+impl Table {
+    pub fn open(source: &Source, options: &TextOptions) -> Result<Self> {
+        let listed = source.list()?;
+        let (keys, partition_values) = partition_columns(&listed, options)?;
+        let mut files = open_files(listed, options)?;
+        let mut columns = common_schema(&files)?;
+        // Hive and Spark take a partition key from the directory, even if the files hold it too.
+        columns.retain(|column| find_name(field_names(&keys).into_iter(), &column.name).is_none());
+        let names = field_names(&columns);
+        files.par_iter_mut().for_each(|file| {
+            file.positions = match_names(&names, &field_names(file.data.columns()))
+        });
+        let notes = notes(&files, &columns);
+        columns.extend(keys);
+        Ok(Self { name: source.name.clone(), columns, files, partition_values, notes })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn columns(&self) -> &[Field] {
+        &self.columns
+    }
+
+    /// The last of [`Self::columns`].
+    pub fn partition_keys(&self) -> &[Field] {
+        &self.columns[self.columns.len() - self.partition_values.len()..]
+    }
+
+    /// The positions of the named columns, or of all columns if none is named.
+    pub fn select(&self, names: &[String]) -> Result<Vec<usize>> {
+        let available = field_names(&self.columns);
+        let mut positions = Vec::new();
+        for name in names {
+            match find_name(available.iter().copied(), name) {
+                Some(at) if positions.contains(&at) => bail!("the column {name} is named twice"),
+                Some(at) => positions.push(at),
+                None => bail!(
+                    "{} has no column {name}; its columns are {:.1000}",
+                    self.name,
+                    available.join(", ")
+                ),
+            }
+        }
+        Ok(if names.is_empty() { (0..available.len()).collect() } else { positions })
+    }
+
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (&StoredFile, Format)> {
+        self.files.iter().map(|file| (&file.stored, file.format))
+    }
+
+    /// What a person should know about how the files were understood.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// In the order of the rows.
+    pub fn splits(&self) -> Vec<Split> {
+        let of_file = |(at, file): (usize, &TableFile)| {
+            let (parts, size) = (file.data.splits(), file.stored.size());
+            (0..parts).map(move |part| Split { file: at, part, bytes: size.div_ceil(parts as u64) })
+        };
+        self.files.iter().enumerate().flat_map(of_file).collect()
+    }
+
+    /// Hands one split's rows to `sink`. `columns` are distinct positions in [`Self::columns`].
+    pub fn read(&self, split: Split, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        let file = &self.files[split.file];
+        let in_file = |column: usize| file.positions.get(column).copied().flatten();
+        let stored: Vec<usize> = columns.iter().filter_map(|&column| in_file(column)).collect();
+        let partition: Vec<ArrayRef> =
+            self.partition_values.iter().map(|values| values.slice(split.file, 1)).collect();
+        // The sink's own errors are not the file's fault, so they do not get its name.
+        let mut sunk = Ok(());
+        let read = file.data.read(split.part, &stored, &mut |Batch { rows, columns: arrays }| {
+            let mut arrays = arrays.into_iter();
+            let array = |&column: &usize| match column.checked_sub(file.positions.len()) {
+                Some(key) => repeated(&partition[key], rows),
+                None => in_file(column)
+                    .and_then(|_| arrays.next())
+                    .unwrap_or_else(|| Arc::new(NullArray::new(rows))),
+            };
+            sunk = sink(Batch { rows, columns: columns.iter().map(array).collect() });
+            sunk.clone()
+        });
+        sunk.and(read.context(|| &file.stored))
+    }
+}
+
+fn repeated(value: &ArrayRef, rows: usize) -> ArrayRef {
+    Arc::new(DictionaryArray::new(Int32Array::from_value(0, rows), value.clone()))
+}
+
+fn partition_columns(
+    listed: &[Listed],
+    options: &TextOptions,
+) -> Result<(Vec<Field>, Vec<ArrayRef>)> {
+    let Some(first) = listed.first() else { return Ok(Default::default()) };
+    let keys = |entry: &Listed| {
+        entry.partition.iter().map(|(key, _)| key.to_lowercase()).collect::<Vec<_>>()
+    };
+    if let Some(other) = listed.iter().find(|entry| keys(entry) != keys(first)) {
+        bail!("{} and {} are not partitioned by the same keys", first.file, other.file);
+    }
+    let column = |(at, (key, _)): (usize, &(String, _))| {
+        let values: Vec<_> = listed.iter().map(|entry| entry.partition[at].1.as_deref()).collect();
+        let (hive_type, array) = if options.all_text {
+            (
+                combwise_core::HiveType::String,
+                Arc::new(arrow_array::StringArray::from(values)) as ArrayRef,
+            )
+        } else {
+            delimited::infer_column(&values)
+        };
+        (Field::new(key, hive_type), array)
+    };
+    Ok(first.partition.iter().enumerate().map(column).unzip())
+}
+
+/// Keeps the order of `listed`. The format may change from one partition to the next.
+fn open_files(listed: Vec<Listed>, options: &TextOptions) -> Result<Vec<TableFile>> {
+    let formats = listed.par_iter().map(|entry| Format::of(&entry.file).context(|| &entry.file));
+    let formats: Vec<Format> = formats.collect::<Result<_>>()?;
+    let mut by_format = BTreeMap::<Format, Vec<StoredFile>>::new();
+    for (at, (entry, &format)) in listed.iter().zip(&formats).enumerate() {
+        if at > 0 && format != formats[at - 1] && entry.partition == listed[at - 1].partition {
+            let (other, other_format) = (&listed[at - 1].file, formats[at - 1]);
+            bail!("{} is {format} but {other} is {other_format}; {SEVERAL_TABLES}", entry.file);
+        }
+        by_format.entry(format).or_default().push(entry.file.clone());
+    }
+    let mut opened = BTreeMap::new();
+    for (format, files) in by_format {
+        opened.insert(format, format.open(&files, options)?.into_iter());
+    }
+    let file = |(entry, format): (Listed, Format)| {
+        let data = opened
+            .get_mut(&format)
+            .and_then(Iterator::next)
+            .ok_or_else(|| Error::new("a file was not opened"))?;
+        Ok(TableFile { stored: entry.file, format, data, positions: Vec::new() })
+    };
+    listed.into_iter().zip(formats).map(file).collect()
+}
+
+const SEVERAL_TABLES: &str =
+    "if they are different tables, name them one by one or use --warehouse";
+
+fn common_schema(files: &[TableFile]) -> Result<Vec<Field>> {
+    let mut columns = Vec::new();
+    for file in files {
+        let theirs = file.data.columns();
+        if columns != theirs {
+            let wider = Field::widen_all(&columns, theirs)
+                .context(|| format!("{} differs from the files before it", file.stored))?;
+            if !columns.is_empty()
+                && !theirs.is_empty()
+                && wider.len() == columns.len() + theirs.len()
+            {
+                bail!(
+                    "{} shares no column with {}; {SEVERAL_TABLES}",
+                    file.stored,
+                    files[0].stored
+                );
+            }
+            columns = wider;
+        }
+    }
+    Ok(columns)
+}
+
+fn notes(files: &[TableFile], columns: &[Field]) -> Vec<String> {
+    if files.is_empty() {
+        return vec!["There is no data, so the columns are unknown.".to_owned()];
+    }
+    let lacking = columns.iter().enumerate().filter_map(|(at, column)| {
+        let lack = |file: &&TableFile| file.positions[at].is_none() && file.data.splits() > 0;
+        let count = files.iter().filter(lack).count();
+        (count > 0).then(|| {
+            format!(
+                "{count} of {} files lack the column {}, which is null there.",
+                files.len(),
+                column.name
+            )
+        })
+    });
+    let mut seen = HashSet::new();
+    let all = files.iter().flat_map(|file| file.data.notes()).chain(lacking);
+    let mut notes: Vec<String> = all.filter(|note| seen.insert(note.clone())).collect();
+    if notes.len() > MAX_NOTES {
+        let more = notes.drain(MAX_NOTES..).count();
+        notes.push(format!("{more} more notes are left out."));
+    }
+    notes
+}
