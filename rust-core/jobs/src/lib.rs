@@ -1,1 +1,33 @@
+//! Each job once, for the command line and for the native library alike.
+//!
+//! Jobs run on the current rayon pool, so the caller chooses the number of threads.
 
+mod budget;
+mod correlate;
+mod findings;
+mod profile;
+mod rows;
+mod summarize;
+pub mod words;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use correlate::ColumnCorrelation;
+pub use findings::{Finding, Severity};
+pub use profile::{ColumnError, ColumnKinds, ProfileOptions, TableProfile, profile};
+pub use rows::{RowFormat, write_rows};
+
+/// Hears how a job is getting on. `()` ignores it.
+pub trait Progress: Sync {
+    /// A step of `total` units begins.
+    fn start(&self, _step: &str, _total: u64) {}
+
+    fn advance(&self, _units: u64) {}
+}
+
+impl Progress for () {}
+
+/// A panic that poisons a lock reaches the caller through rayon, so it needs no second report.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

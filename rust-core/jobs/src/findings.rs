@@ -1,0 +1,244 @@
+//! What in a profile deserves a person's attention, in plain words.
+
+use combwise_core::{ColumnProfile, HiveType, ValueCount};
+use serde::Serialize;
+
+use crate::correlate::ColumnCorrelation;
+use crate::words::{count, counted, percent, quoted};
+
+/// With fewer rows, being unique, constant or uniform says little.
+const MIN_ROWS: u64 = 20;
+const MOSTLY: f64 = 0.8;
+const NEARLY_ALL: f64 = 0.98;
+const STRONG_CORRELATION: f64 = 0.95;
+const MAX_CORRELATION_FINDINGS: usize = 10;
+/// How many times the width of the middle 98% a value must lie beyond it.
+const OUTLIER_WIDTHS: f64 = 10.0;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Probably needs mending or protecting.
+    Warning,
+    Info,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Finding {
+    pub column: String,
+    pub kind: &'static str,
+    pub severity: Severity,
+    /// Reads on from the column's name.
+    pub message: String,
+}
+
+type Rule = fn(&ColumnProfile) -> Option<String>;
+
+const RULES: [(&str, Severity, Rule); 12] = [
+    ("personal_data", Severity::Warning, personal_data),
+    ("spellings", Severity::Warning, spellings),
+    ("mixed_types", Severity::Warning, mixed_types),
+    ("repeated_key", Severity::Warning, repeated_key),
+    ("odd_shapes", Severity::Warning, odd_shapes),
+    ("outliers", Severity::Warning, outliers),
+    ("not_finite", Severity::Warning, not_finite),
+    ("unfilled", Severity::Info, unfilled),
+    ("constant", Severity::Info, constant),
+    ("typed_text", Severity::Info, typed_text),
+    ("key", Severity::Info, key),
+    ("estimated", Severity::Info, estimated),
+];
+
+/// Warnings first, then in the order of the rules and of the columns.
+pub(crate) fn findings(
+    columns: &[ColumnProfile],
+    correlations: &[ColumnCorrelation],
+) -> Vec<Finding> {
+    let by_rule = |&(kind, severity, rule): &(&'static str, Severity, Rule)| {
+        let finding = move |column: &ColumnProfile| {
+            Some(Finding { column: column.name.clone(), kind, severity, message: rule(column)? })
+        };
+        columns.iter().filter_map(finding)
+    };
+    RULES.iter().flat_map(by_rule).chain(correlated(correlations)).collect()
+}
+
+fn personal_data(column: &ColumnProfile) -> Option<String> {
+    let kinds = column.personal.iter().map(|found| {
+        let name = match found.kind {
+            "email" => "e-mail addresses",
+            "phone" => "telephone numbers",
+            "payment_card" => "payment card numbers",
+            "iban" => "IBANs",
+            "ip_address" => "IP addresses",
+            "cpf" => "CPFs",
+            other => other,
+        };
+        format!("{name} ({} of values)", percent(found.share))
+    });
+    (!column.personal.is_empty())
+        .then(|| format!("holds personal data: {}", kinds.collect::<Vec<_>>().join(", ")))
+}
+
+fn spellings(column: &ColumnProfile) -> Option<String> {
+    let (first, others) = column.spellings.split_first()?;
+    let more = if others.is_empty() { "" } else { "; other values too" };
+    Some(format!("spells one value in several ways: {}{more}", examples(first.values.iter())))
+}
+
+/// The type that most of a text column spells, and the rows that spell it.
+fn spelled_type(column: &ColumnProfile) -> Option<(&'static str, u64)> {
+    let family = |kind| match kind {
+        "boolean" => "booleans",
+        "date" | "timestamp" => "dates",
+        _ => "numbers",
+    };
+    let main = family(column.holds.first()?.kind);
+    Some((
+        main,
+        column
+            .holds
+            .iter()
+            .filter(|found| family(found.kind) == main)
+            .map(|found| found.count)
+            .sum(),
+    ))
+}
+
+fn typed_text(column: &ColumnProfile) -> Option<String> {
+    let (kind, rows) = spelled_type(column)?;
+    (rows == filled(column)).then(|| format!("is text, but holds only {kind}"))
+}
+
+fn mixed_types(column: &ColumnProfile) -> Option<String> {
+    let (kind, rows) = spelled_type(column)?;
+    // Digits with leading zeros are codes, and as they should be.
+    let digits_only =
+        column.shapes.iter().all(|shape| shape.value.bytes().all(|symbol| symbol == b'9'));
+    let odd = filled(column) - rows;
+    (odd > 0 && !digits_only && rows as f64 >= MOSTLY * filled(column) as f64)
+        .then(|| format!("holds {kind}, except in {}", counted(odd, "row")))
+}
+
+fn could_be_key(column: &ColumnProfile) -> bool {
+    let hive_type = column.hive_type();
+    let is_code = hive_type.is_text() && column.min_length == column.max_length;
+    column.exact
+        && column.nulls == 0
+        && column.rows >= MIN_ROWS
+        && (hive_type.is_integer() || is_code)
+}
+
+fn key(column: &ColumnProfile) -> Option<String> {
+    (could_be_key(column) && column.distinct? == column.rows)
+        .then(|| "is unique and never null, so it can be a key".to_owned())
+}
+
+fn repeated_key(column: &ColumnProfile) -> Option<String> {
+    let repeats = column.rows - column.distinct?;
+    let repeated = column.top.iter().filter(|value| value.count > 1);
+    (could_be_key(column) && repeats > 0 && column.distinct_share? >= NEARLY_ALL).then(|| {
+        format!("is nearly a key, but for {}: {}", counted(repeats, "repeat"), examples(repeated))
+    })
+}
+
+fn odd_shapes(column: &ColumnProfile) -> Option<String> {
+    let (usual, others) = column.shapes.split_first()?;
+    let odd = filled(column) - usual.count;
+    let is_code =
+        usual.value.contains('9') && mixed_types(column).is_none() && typed_text(column).is_none();
+    (column.exact
+        && is_code
+        && !others.is_empty()
+        && usual.count as f64 >= NEARLY_ALL * filled(column) as f64)
+        .then(|| {
+            format!(
+                "has the shape {}, except in {}: {}",
+                quoted(&usual.value),
+                counted(odd, "row"),
+                examples(others.iter())
+            )
+        })
+}
+
+fn outliers(column: &ColumnProfile) -> Option<String> {
+    let (low, high) = (&column.quantiles.first()?.value, &column.quantiles.last()?.value);
+    let (min, max) = (column.min.as_ref()?, column.max.as_ref()?);
+    // A date is placed by its year, which is enough to catch 1900-01-01 and 9999-12-31.
+    let is_temporal = column.hive_type().is_temporal();
+    let place = |value: &str| if is_temporal { value.get(..4)? } else { value }.parse::<f64>().ok();
+    let reach = OUTLIER_WIDTHS * (place(high)? - place(low)? + f64::from(is_temporal));
+    let far = [(min, place(low)? - place(min)?), (max, place(max)? - place(high)?)];
+    let far: Vec<&str> = far
+        .iter()
+        .filter(|(_, gap)| reach > 0.0 && *gap > reach)
+        .map(|(value, _)| value.as_str())
+        .collect();
+    (!far.is_empty()).then(|| {
+        format!("reaches {}, though 98% of its values lie from {low} to {high}", far.join(" and "))
+    })
+}
+
+fn not_finite(column: &ColumnProfile) -> Option<String> {
+    let parts = [(column.nans?, "NaN"), (column.infinities?, "infinite value")];
+    let parts: Vec<String> = parts
+        .iter()
+        .filter(|(rows, _)| *rows > 0)
+        .map(|(rows, noun)| counted(*rows, noun))
+        .collect();
+    (!parts.is_empty())
+        .then(|| format!("has {}, which the other figures leave out", parts.join(" and ")))
+}
+
+fn unfilled(column: &ColumnProfile) -> Option<String> {
+    match column.filled? {
+        0.0 => Some("has no values".to_owned()),
+        share if share < 1.0 - MOSTLY => {
+            Some(format!("is filled in only {} of rows", percent(share)))
+        }
+        _ => None,
+    }
+}
+
+fn constant(column: &ColumnProfile) -> Option<String> {
+    let only =
+        column.top.first().filter(|_| column.distinct == Some(1) && filled(column) >= MIN_ROWS)?;
+    let is_flag = column.hive_type() == HiveType::Boolean;
+    Some(format!(
+        "has only one value, {}",
+        if is_flag { only.value.clone() } else { quoted(&only.value) }
+    ))
+}
+
+fn estimated(column: &ColumnProfile) -> Option<String> {
+    let bounds = column.bounds.as_ref()?;
+    let (low, high) = (count(bounds.distinct_low), count(bounds.distinct_high));
+    Some(format!("has {low} to {high} distinct values: too many to count exactly within --memory"))
+}
+
+fn correlated(correlations: &[ColumnCorrelation]) -> impl Iterator<Item = Finding> {
+    let strong = correlations.iter().filter_map(|pair| Some((pair, pair.r?)));
+    let mut strong: Vec<_> =
+        strong.filter(|(pair, r)| r.abs() >= STRONG_CORRELATION && pair.rows >= MIN_ROWS).collect();
+    strong.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    strong.into_iter().take(MAX_CORRELATION_FINDINGS).map(|(pair, r)| Finding {
+        column: pair.left.clone(),
+        kind: "correlated",
+        severity: Severity::Info,
+        message: format!(
+            "moves {} {} (r = {r:.3})",
+            if r > 0.0 { "with" } else { "against" },
+            pair.right
+        ),
+    })
+}
+
+fn filled(column: &ColumnProfile) -> u64 {
+    column.rows - column.nulls - column.empties.unwrap_or(0)
+}
+
+fn examples<'a>(values: impl Iterator<Item = &'a ValueCount>) -> String {
+    let shown =
+        values.take(4).map(|value| format!("{} ({})", quoted(&value.value), count(value.count)));
+    shown.collect::<Vec<_>>().join(", ")
+}
