@@ -1,0 +1,186 @@
+//! The command line's arguments.
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use combwise_scan::{DateOrder, TextOptions};
+
+const MIN_MEMORY: ByteSize = ByteSize::mib(1);
+
+/// Tells what is in a Hive warehouse.
+#[derive(Parser)]
+#[command(version, after_help = "Exit status: 0 done, 2 an error.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+
+    /// Memory for the whole job; past it, the largest columns are estimated
+    #[arg(long, global = true, value_name = "SIZE", default_value = "1GiB", value_parser = memory)]
+    pub memory: usize,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Profile tables: counts, ranges, distributions, frequent values and findings
+    Profile(Profile),
+    /// Print a table's rows
+    Cat(Cat),
+}
+
+#[derive(Args)]
+pub struct Profile {
+    /// Files or table directories: ORC, Parquet, delimited text or JSON lines
+    #[arg(value_name = "SOURCE", required_unless_present = "warehouse")]
+    pub sources: Vec<PathBuf>,
+
+    /// Profile every table in this directory
+    #[arg(long, value_name = "DIR")]
+    pub warehouse: Option<PathBuf>,
+
+    /// Add Pearson's r for each pair of numeric columns
+    #[arg(long)]
+    pub correlations: bool,
+
+    /// [default: by the extension of --output, else table]
+    #[arg(long)]
+    pub format: Option<ReportFormat>,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Cat {
+    /// A file or a table directory
+    pub source: PathBuf,
+
+    /// [default: by the extension of --output, else csv]
+    #[arg(long)]
+    pub format: Option<RowsFormat>,
+
+    /// In CSV, put no apostrophe before text that a spreadsheet would run as a formula
+    #[arg(long)]
+    pub verbatim: bool,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ReportFormat {
+    Table,
+    Json,
+    Html,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum RowsFormat {
+    Csv,
+    Jsonl,
+}
+
+#[derive(Args)]
+pub struct Common {
+    /// Only these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub columns: Vec<String>,
+
+    /// Write to this file, which only you can read, instead of standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+
+    #[command(flatten)]
+    text: Text,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Delimited text (worked out from the file unless given)")]
+struct Text {
+    /// The separator: one character, "tab", or a code such as \x01
+    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    delimiter: Option<u8>,
+
+    /// The character encoding, such as utf-8, utf-16le or windows-1252
+    #[arg(long, value_name = "NAME")]
+    encoding: Option<String>,
+
+    /// The first row holds names, even if it looks like data
+    #[arg(long, conflicts_with = "no_header")]
+    header: bool,
+
+    /// The first row is data
+    #[arg(long)]
+    no_header: bool,
+
+    /// Quotation marks are ordinary characters
+    #[arg(long)]
+    no_quotes: bool,
+
+    /// Keep every field as typed, with no inference
+    #[arg(long)]
+    all_text: bool,
+
+    /// How to read dates such as 01/02/2024
+    #[arg(long, value_name = "ORDER")]
+    date_order: Option<Order>,
+
+    /// How to read numbers such as 1.234
+    #[arg(long, value_name = "MARK", value_parser = [".", ","])]
+    decimal_mark: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Order {
+    Dmy,
+    Mdy,
+}
+
+impl Common {
+    pub fn text_options(&self) -> TextOptions {
+        let text = &self.text;
+        TextOptions {
+            delimiter: text.delimiter,
+            encoding: text.encoding.clone(),
+            header: text.header,
+            no_header: text.no_header,
+            no_quotes: text.no_quotes,
+            all_text: text.all_text,
+            date_order: text.date_order.map(|order| match order {
+                Order::Dmy => DateOrder::DayFirst,
+                Order::Mdy => DateOrder::MonthFirst,
+            }),
+            decimal_mark: text.decimal_mark.as_ref().and_then(|mark| mark.bytes().next()),
+        }
+    }
+
+    /// The format that the output file's extension names, if any.
+    pub fn format_of_output<F: ValueEnum>(&self) -> Option<F> {
+        F::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok()
+    }
+}
+
+fn memory(text: &str) -> Result<usize, String> {
+    match text.parse::<ByteSize>() {
+        Ok(size) if size >= MIN_MEMORY => Ok(usize::try_from(size.as_u64()).unwrap_or(usize::MAX)),
+        _ => Err(format!("give a size of at least {MIN_MEMORY}, such as 512MiB or 4GiB")),
+    }
+}
+
+fn delimiter(text: &str) -> Result<u8, String> {
+    let byte = match text.as_bytes() {
+        [byte] => Some(*byte),
+        b"tab" | br"\t" => Some(b'\t'),
+        [b'\\', b'x', ..] => u8::from_str_radix(&text[2..], 16).ok(),
+        [b'\\', ..] => u8::from_str_radix(&text[1..], 8).ok(),
+        _ => None,
+    };
+    let usable = byte.filter(|byte| byte.is_ascii() && !b"\"\r\n".contains(byte));
+    usable.ok_or_else(|| {
+        r#"give one ASCII character other than a quote, "tab", or a code such as \x01"#.to_owned()
+    })
+}
