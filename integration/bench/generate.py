@@ -20,17 +20,26 @@ WIDE_COLUMN_KINDS = [
     "hash(i, {n}) % 100000 / 7.0",
 ]
 WIDE_COLUMNS = ", ".join(f"{WIDE_COLUMN_KINDS[n % 4].format(n=n)} AS c{n}" for n in range(1000))
+EVENTS = """
+    SELECT (hash(i) >> 1)::BIGINT AS id,
+           TIMESTAMP '2024-01-01' + to_microseconds((hash(i, 1) % 3e13)::BIGINT) AS seen,
+           hash(i, 2) / 1e17 AS score,
+           md5(i::VARCHAR)::UUID::VARCHAR AS token,
+           'https://example.com/' || md5((hash(i, 3) % 300000)::VARCHAR) AS page,
+           'user' || hash(i, 4) % 100000 || '@example.org' AS email,
+           ['new', 'paid', 'Paid', 'sent', NULL][(hash(i, 5) % 5 + 1)::INT] AS status
+    FROM range({rows}) t(i)"""
 SYNTHETIC = {
     "wide": f"SELECT {WIDE_COLUMNS} FROM range(20000) t(i)",
-    "events": """
-        SELECT (hash(i) >> 1)::BIGINT AS id,
-               TIMESTAMP '2024-01-01' + to_microseconds((hash(i, 1) % 3e13)::BIGINT) AS seen,
-               hash(i, 2) / 1e17 AS score,
-               md5(i::VARCHAR)::UUID::VARCHAR AS token,
-               'https://example.com/' || md5((hash(i, 3) % 300000)::VARCHAR) AS page,
-               'user' || hash(i, 4) % 100000 || '@example.org' AS email,
-               ['new', 'paid', 'Paid', 'sent', NULL][(hash(i, 5) % 5 + 1)::INT] AS status
-        FROM range(2000000) t(i)""",
+    "events": EVENTS.format(rows=2_000_000),
+}
+TENFOLD = {
+    # Each copy has its own tickets and customers, as a larger scale factor would.
+    "store_sales": """
+        SELECT s.* REPLACE (ss_ticket_number + 240000 * n AS ss_ticket_number,
+                            ss_customer_sk + 100000 * n AS ss_customer_sk)
+        FROM store_sales s, range(10) t(n)""",
+    "events": EVENTS.format(rows=20_000_000),
 }
 EVERY_CODEC = ["none", "zlib", "snappy", "zstd", "lz4"]
 ORC_CODECS = {
@@ -45,7 +54,7 @@ ORC_CODECS = {
 
 
 def write_parquet_and_csv(data: Path) -> None:
-    for folder in ("parquet", "csv"):
+    for folder in ("parquet", "csv", "tenfold"):
         (data / folder).mkdir(parents=True, exist_ok=True)
     import_extension("tpcds")
     with duckdb.connect() as database:
@@ -56,6 +65,8 @@ def write_parquet_and_csv(data: Path) -> None:
             database.execute(f"COPY {table} TO ?", [str(data / "parquet" / f"{table}.parquet")])
             if table in ORC_CODECS:
                 database.execute(f"COPY {table} TO ?", [str(data / "csv" / f"{table}.csv")])
+        for table, query in TENFOLD.items():
+            database.execute(f"COPY ({query}) TO ?", [str(data / "tenfold" / f"{table}.parquet")])
 
 
 def write_orc(data: Path) -> None:
