@@ -12,8 +12,10 @@ pub(crate) struct Moments {
     /// The mean is `origin + offset`. A whole origin keeps the digits that a double would drop.
     origin: i128,
     offset: f64,
-    /// The population's standard deviation. Its square could overflow.
-    spread: f64,
+    /// The sum of squared deviations, each measured in `unit`s.
+    squares: f64,
+    /// A power of two, so that scaling is exact, chosen to keep the squares in range.
+    unit: f64,
 }
 
 impl Moments {
@@ -33,25 +35,25 @@ impl Moments {
         let divisor = i256::from_i128(rows.into());
         let origin = (sum / divisor).as_i128();
         let offset = (sum % divisor).as_i128() as f64 / rows as f64;
-        let variance = mean_of(run, rows, |key| (difference(key, origin) - offset).powi(2));
-        Self { rows, origin, offset, spread: variance.sqrt() }
+        let squares = sum_of(run, |key| (difference(key, origin) - offset).powi(2));
+        Self { rows, origin, offset, squares, unit: 1.0 }
     }
 
     /// `run` holds finite values only.
     pub fn of_floats<K: Key>(run: &[(K, u64)]) -> Self {
         let (Some(low), Some(high)) = (run.first(), run.last()) else { return Self::default() };
         let (low, high) = (key_float(low.0.into()), key_float(high.0.into()));
-        // A power of two, so that scaling is exact and squares stay in range.
         let scale = match low.abs().max(high.abs()) {
             1e140.. => 2_f64.powi(-600),
             ..1e-140 => 2_f64.powi(600),
             _ => 1.0,
         };
         let rows = rows(run);
-        let rough_mean = mean_of(run, rows, |key| key_float(key) * scale);
-        let mean = rough_mean + mean_of(run, rows, |key| key_float(key) * scale - rough_mean);
-        let variance = mean_of(run, rows, |key| (key_float(key) * scale - mean).powi(2));
-        Self { rows, origin: 0, offset: mean / scale, spread: variance.sqrt() / scale }
+        let rough_mean = sum_of(run, |key| key_float(key) * scale) / rows as f64;
+        let mean =
+            rough_mean + sum_of(run, |key| key_float(key) * scale - rough_mean) / rows as f64;
+        let squares = sum_of(run, |key| (key_float(key) * scale - mean).powi(2));
+        Self { rows, origin: 0, offset: mean / scale, squares, unit: 1.0 / scale }
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -62,9 +64,11 @@ impl Moments {
         let rows = self.rows + other.rows;
         let (ours, theirs) = (self.rows as f64 / rows as f64, other.rows as f64 / rows as f64);
         let their_offset = difference(other.origin, self.origin) + other.offset;
-        let half_gap = their_offset / 2.0 - self.offset / 2.0;
-        let within = (self.spread * ours.sqrt()).hypot(other.spread * theirs.sqrt());
-        self.spread = within.hypot(half_gap * (2.0 * (ours * theirs).sqrt()));
+        let unit = self.unit.max(other.unit);
+        let gap = their_offset / unit - self.offset / unit;
+        let rescaled = |side: &Self| side.squares * (side.unit / unit).powi(2);
+        self.squares = rescaled(self) + rescaled(other) + gap * gap * self.rows as f64 * theirs;
+        self.unit = unit;
         self.offset = self.offset * ours + their_offset * theirs;
         self.rows = rows;
     }
@@ -75,13 +79,12 @@ impl Moments {
 
     /// The sample's standard deviation.
     pub fn stddev(&self) -> Option<f64> {
-        let rows = self.rows as f64;
-        (self.rows > 1).then(|| self.spread * (rows / (rows - 1.0)).sqrt())
+        (self.rows > 1).then(|| (self.squares / (self.rows - 1) as f64).sqrt() * self.unit)
     }
 }
 
 /// Sums in blocks, which keeps the rounding error of long runs small.
-fn mean_of<K: Key>(run: &[(K, u64)], rows: u64, term: impl Fn(i128) -> f64) -> f64 {
+fn sum_of<K: Key>(run: &[(K, u64)], term: impl Fn(i128) -> f64) -> f64 {
     let weighted = |&(key, count): &(K, u64)| term(key.into()) * count as i64 as f64;
-    run.chunks(1024).map(|block| block.iter().map(weighted).sum::<f64>()).sum::<f64>() / rows as f64
+    run.chunks(1024).map(|block| block.iter().map(weighted).sum::<f64>()).sum()
 }
