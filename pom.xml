@@ -15,6 +15,7 @@
   </licenses>
 
   <modules>
+    <module>integration/orc</module>
   </modules>
 
   <properties>

@@ -51,6 +51,13 @@ pub struct Window<'a> {
     pub starts: usize,
 }
 
+impl<'a> Window<'a> {
+    #[inline(always)]
+    pub fn at(self, start: usize) -> Result<&'a [u8; LOOKAHEAD]> {
+        self.bytes[start..].first_chunk().ok_or_else(ends_early)
+    }
+}
+
 impl<'a> Stream<'a> {
     pub fn new(file: &'a OpenFile, unread: Range<u64>, compression: Compression) -> Self {
         Self { file, compression, unread, next_header: None, buffer: Vec::new(), ready: 0..0 }
@@ -192,6 +199,7 @@ impl Drop for Stream<'_> {
     }
 }
 
+#[cold]
 fn ends_early() -> Error {
     Error::new("damaged: the data ends before the rows do")
 }

@@ -11,7 +11,7 @@ use orc_rust::proto::stream::Kind as StreamKind;
 
 use super::{Column, Slots, Values};
 use crate::orc::kernels::{Kernels, long_varint, with_best_kernels};
-use crate::orc::runs::{Format, Runs};
+use crate::orc::runs::{Runs, Version};
 use crate::orc::stream::Stream;
 
 const POWERS_OF_TEN: [i128; MAX_DECIMAL_PRECISION as usize + 1] = {
@@ -27,12 +27,13 @@ const POWERS_OF_TEN: [i128; MAX_DECIMAL_PRECISION as usize + 1] = {
 pub fn open(column: Column<'_>, precision: u8, scale: u8) -> Box<dyn Values + '_> {
     let shape = Shape { precision, scale: scale as i8 };
     let digits = column.stream(StreamKind::Data);
+    let scales = Runs::scales(column.stream(StreamKind::Secondary), column.version());
     if precision > DECIMAL64_MAX_PRECISION {
-        Box::new(Wide { shape, digits, scales: column.signed(StreamKind::Secondary) })
+        Box::new(Wide { shape, digits, scales })
     } else if column.source.tail.decimals_as_integers {
-        Box::new(Unscaled { shape, values: Runs::new(digits, Format::V2 { signed: true }) })
+        Box::new(Unscaled { shape, values: Runs::integers::<true>(digits, Version::Two) })
     } else {
-        Box::new(Narrow { shape, digits, scales: column.signed(StreamKind::Secondary) })
+        Box::new(Narrow { shape, digits, scales })
     }
 }
 
@@ -50,7 +51,7 @@ impl Shape {
 
     /// Brings digits to the column's scale, rounding half away from zero as Hive does.
     #[inline]
-    fn rescale(self, digits: i128, own_scale: i32) -> Result<i128> {
+    fn rescale(self, digits: i128, own_scale: i8) -> Result<i128> {
         let places = i64::from(self.scale) - i64::from(own_scale);
         let value = match POWERS_OF_TEN.get(places.unsigned_abs() as usize) {
             Some(&factor) if places >= 0 => digits.checked_mul(factor),
@@ -90,7 +91,7 @@ impl Values for Narrow<'_> {
             .fold((u8::MAX, 0), |(low, high), &own| (low.min(own as u8), high.max(own as u8)));
         if highest > shape.scale as u8 {
             for (value, &own) in values.iter_mut().zip(scales) {
-                let rescaled = shape.rescale((*value).into(), own.into())?;
+                let rescaled = shape.rescale((*value).into(), own)?;
                 *value = rescaled.try_into().map_err(|_| shape.overflow())?;
             }
         } else if lowest < shape.scale as u8 {
@@ -104,7 +105,7 @@ impl Values for Narrow<'_> {
 struct Wide<'a> {
     shape: Shape,
     digits: Stream<'a>,
-    scales: Runs<'a, i32>,
+    scales: Runs<'a, i8>,
 }
 
 impl Values for Wide<'_> {

@@ -22,7 +22,7 @@ use orc_rust::proto::stream::Kind as StreamKind;
 pub use self::presence::Presence;
 use self::primitive::{Booleans, Integers, floats};
 use super::kernels::{Kernels, with_best_kernels};
-use super::runs::{Bits, Format, Lane, Runs};
+use super::runs::{Bits, Lane, Runs, Version};
 use super::stream::Stream;
 use super::stripe::Layout;
 use super::tail::Tail;
@@ -55,23 +55,22 @@ impl<'a> Column<'a> {
     }
 
     fn signed<T: Lane>(self, kind: StreamKind) -> Runs<'a, T> {
-        self.integers(kind, true)
+        Runs::integers::<true>(self.stream(kind), self.version())
     }
 
     fn unsigned<T: Lane>(self, kind: StreamKind) -> Runs<'a, T> {
-        self.integers(kind, false)
+        Runs::integers::<false>(self.stream(kind), self.version())
     }
 
-    fn integers<T: Lane>(self, kind: StreamKind, signed: bool) -> Runs<'a, T> {
-        let format = match self.encoding {
-            Encoding::Direct | Encoding::Dictionary => Format::V1 { signed },
-            Encoding::DirectV2 | Encoding::DictionaryV2 => Format::V2 { signed },
-        };
-        Runs::new(self.stream(kind), format)
+    fn version(self) -> Version {
+        match self.encoding {
+            Encoding::Direct | Encoding::Dictionary => Version::One,
+            Encoding::DirectV2 | Encoding::DictionaryV2 => Version::Two,
+        }
     }
 
     fn bytes(self) -> Runs<'a, i8> {
-        Runs::new(self.stream(StreamKind::Data), Format::Bytes)
+        Runs::bytes(self.stream(StreamKind::Data))
     }
 
     fn has_dictionary(self) -> bool {

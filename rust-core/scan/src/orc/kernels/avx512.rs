@@ -151,14 +151,16 @@ impl Kernels for Avx512 {
         let lanes = 64 / size_of::<T>();
         let words = nulls.inner().bit_chunks();
         let mut output = Vec::<T>::with_capacity((words.chunk_len() + 1) * 64);
-        for (position, word) in words.iter_padded().enumerate() {
+        let (blocks, _) = output.spare_capacity_mut().as_chunks_mut::<64>();
+        let mut next_words = words.iter();
+        for block in &mut blocks[..=words.chunk_len()] {
+            let word = next_words.next().unwrap_or_else(|| words.remainder_bits());
             let (used, rest) = values.split_at(word.count_ones() as usize);
             values = rest;
-            let slots = output.spare_capacity_mut()[position * 64..][..64].chunks_exact_mut(lanes);
-            for (slots, first) in slots.zip((0..64).step_by(lanes)) {
+            for first in (0..size_of::<T>()).map(|vector| vector * lanes) {
                 let (mask, before) = (word >> first, (word & ((1 << first) - 1)).count_ones());
                 // SAFETY: `self` proves the features. A load reads one value for each bit of its
-                // mask, and `used` has one for each bit of the word. `slots` is one vector long.
+                // mask, and `used` has one for each bit of the word. The stores tile the block.
                 unsafe {
                     let source = used.as_ptr().add(before as usize);
                     let spread = match size_of::<T>() {
@@ -166,7 +168,7 @@ impl Kernels for Avx512 {
                         4 => _mm512_maskz_expandloadu_epi32(mask as u16, source.cast()),
                         _ => _mm512_maskz_expandloadu_epi64(mask as u8, source.cast()),
                     };
-                    _mm512_storeu_si512(slots.as_mut_ptr().cast(), spread);
+                    _mm512_storeu_si512(block.as_mut_ptr().add(first).cast(), spread);
                 }
             }
         }

@@ -109,30 +109,35 @@ pub fn unzigzag(raw: u64) -> i64 {
 /// Reads a varint at `position` and moves past it. `input` has room after it for the longest.
 #[inline(always)]
 pub fn read_varint(input: &[u8], position: &mut usize) -> Result<u64> {
-    let word = word_at(input, *position);
-    let last_bytes = !word & CONTINUATION_BITS;
-    if last_bytes == 0 {
-        let (value, size) = long_varint(&input[*position..], u64::BITS)?;
-        *position += size;
-        return Ok(value as u64);
+    let (mut value, mut size) = short_varint(&input[*position..]);
+    if size > 8 {
+        (value, size) = long_varint(&input[*position..], u64::BITS).map(|(a, b)| (a as u64, b))?;
     }
-    *position += last_bytes.trailing_zeros() as usize / 8 + 1;
-    Ok(join_septets(word & (last_bytes ^ (last_bytes - 1))))
+    *position += size;
+    Ok(value)
+}
+
+/// Returns what the first eight bytes hold of a varint, and its size, or 9 if it goes on.
+#[inline(always)]
+pub fn short_varint(input: &[u8]) -> (u64, usize) {
+    let word = word_at(input, 0);
+    let last_bytes = !word & CONTINUATION_BITS;
+    let own_bytes = last_bytes ^ last_bytes.wrapping_sub(1);
+    (join_septets(word & own_bytes), last_bytes.trailing_zeros() as usize / 8 + 1)
 }
 
 /// Returns the varint at the start of `input`, which may have up to `bits` bits, and its size.
+#[inline]
 pub fn long_varint(input: &[u8], bits: u32) -> Result<(u128, usize)> {
     let mut value = 0;
     for (position, shift) in (0..bits).step_by(56).enumerate() {
-        let word = word_at(input, position * 8);
-        let last_bytes = !word & CONTINUATION_BITS;
-        let part = u128::from(join_septets(word & (last_bytes ^ last_bytes.wrapping_sub(1))));
-        let size = position * 8 + last_bytes.trailing_zeros() as usize / 8 + 1;
+        let (part, part_size) = short_varint(&input[position * 8..]);
         if part.unbounded_shr(bits - shift) != 0 {
             break;
         }
-        value |= part << shift;
-        if last_bytes != 0 && size <= bits.div_ceil(7) as usize {
+        value |= u128::from(part) << shift;
+        let size = position * 8 + part_size;
+        if part_size <= 8 && size <= bits.div_ceil(7) as usize {
             return Ok((value, size));
         }
     }

@@ -4,6 +4,7 @@
 //! spare. So a short run is written with a few wide stores and no loop, and a damaged one cannot
 //! reach outside. What a run writes past its count is overwritten by the next.
 
+mod scales;
 mod v1;
 mod v2;
 
@@ -11,7 +12,7 @@ use arrow_buffer::{ArrowNativeType, BooleanBuffer};
 use combwise_core::Result;
 
 use super::BATCH_ROWS;
-use super::kernels::{Kernels, with_best_kernels};
+use super::kernels::{unzigzag, with_best_kernels};
 use super::stream::{LOOKAHEAD, Stream, Window};
 
 type Input = [u8; LOOKAHEAD];
@@ -44,25 +45,66 @@ macro_rules! lanes {
 lanes!(i8, i32, i64);
 
 #[derive(Clone, Copy)]
-pub enum Format {
-    Bytes,
-    V1 { signed: bool },
-    V2 { signed: bool },
+pub enum Version {
+    One,
+    Two,
+}
+
+/// Does the work of [`each_run`] for one encoding.
+type Decoder<T> = fn(Window, &mut [T]) -> Result<Progress>;
+
+/// Makes a [`Decoder`] of an expression that decodes one run.
+macro_rules! decoder {
+    (|$input:ident, $output:ident, $kernels:pat_param| $run:expr) => {
+        |window, all| {
+            with_best_kernels!(|$kernels| each_run(
+                window,
+                all,
+                #[inline(always)]
+                |$input, $output| $run
+            ))
+        }
+    };
 }
 
 /// A stream of runs.
 pub struct Runs<'a, T> {
     stream: Stream<'a>,
-    format: Format,
+    decode: Decoder<T>,
     /// Those from `start` to `end` are decoded and not yet taken.
     values: Vec<T>,
     start: usize,
     end: usize,
 }
 
+impl<'a> Runs<'a, i8> {
+    pub fn bytes(stream: Stream<'a>) -> Self {
+        Self::new(stream, decoder!(|input, output, _| Ok(v1::decode_bytes(input, output))))
+    }
+
+    pub fn scales(stream: Stream<'a>, version: Version) -> Self {
+        match version {
+            Version::One => Self::integers::<true>(stream, version),
+            Version::Two => Self::new(stream, |window, output| {
+                with_best_kernels!(|kernels| scales::decode(kernels, window, output))
+            }),
+        }
+    }
+}
+
 impl<'a, T: Lane> Runs<'a, T> {
-    pub fn new(stream: Stream<'a>, format: Format) -> Self {
-        Self { stream, format, values: Vec::new(), start: 0, end: 0 }
+    pub fn integers<const SIGNED: bool>(stream: Stream<'a>, version: Version) -> Self {
+        let decode: Decoder<T> = match version {
+            Version::One => decoder!(|input, output, _| v1::decode::<T, SIGNED>(input, output)),
+            Version::Two => {
+                decoder!(|input, output, kernels| v2::decode::<T, SIGNED>(input, output, kernels))
+            }
+        };
+        Self::new(stream, decode)
+    }
+
+    fn new(stream: Stream<'a>, decode: Decoder<T>) -> Self {
+        Self { stream, decode, values: Vec::new(), start: 0, end: 0 }
     }
 
     pub fn take(&mut self, count: usize) -> Result<&mut [T]> {
@@ -82,9 +124,8 @@ impl<'a, T: Lane> Runs<'a, T> {
             if self.values.len() < goal + OUTPUT_LENGTH {
                 self.values.resize(goal + OUTPUT_LENGTH, T::default());
             }
-            let (format, window) = (self.format, self.stream.window()?);
             let output = &mut self.values[self.end..goal + OUTPUT_LENGTH - 1];
-            let progress = with_best_kernels!(|kernels| decode(kernels, format, window, output))?;
+            let progress = (self.decode)(self.stream.window()?, output)?;
             self.stream.consume(progress.bytes)?;
             self.end += progress.values;
         }
@@ -94,32 +135,31 @@ impl<'a, T: Lane> Runs<'a, T> {
 
 /// Decodes runs for as long as the window has one and `output` has room for the longest.
 #[inline(always)]
-fn decode<T: Lane>(
-    kernels: impl Kernels,
-    format: Format,
+fn each_run<T>(
     window: Window,
     output: &mut [T],
+    decode_run: impl Fn(&Input, &mut Output<T>) -> Result<Progress>,
 ) -> Result<Progress> {
-    // A macro, since a closure would not be inlined into the function that enables SIMD.
-    macro_rules! each_run {
-        ($decode_run:expr $(, $argument:expr)*) => {{
-            let mut done = Progress::default();
-            while done.bytes < window.starts
-                && let Some(input) = window.bytes[done.bytes..].first_chunk()
-                && let Some(output) = output[done.values..].first_chunk_mut()
-            {
-                let run = $decode_run(input, output $(, $argument)*)?;
-                done.bytes += run.bytes;
-                done.values += run.values;
-            }
-            Ok(done)
-        }};
+    let mut done = Progress::default();
+    while done.bytes < window.starts
+        && let Some(output) = output[done.values..].first_chunk_mut()
+    {
+        let run = decode_run(window.at(done.bytes)?, output)?;
+        done.bytes += run.bytes;
+        done.values += run.values;
     }
-    match format {
-        Format::Bytes => each_run!(v1::decode_bytes),
-        Format::V1 { signed } => each_run!(v1::decode_integers, signed),
-        Format::V2 { signed: true } => each_run!(v2::decode::<T, true>, kernels),
-        Format::V2 { signed: false } => each_run!(v2::decode::<T, false>, kernels),
+    Ok(done)
+}
+
+#[inline(always)]
+fn interpret<const SIGNED: bool>(raw: u64) -> i64 {
+    if SIGNED { unzigzag(raw) } else { raw as i64 }
+}
+
+#[inline(always)]
+fn fill_sequence<T: Lane>(output: &mut [T], first: i64, step: i64) {
+    for (position, value) in output.iter_mut().enumerate() {
+        *value = T::truncate(first.wrapping_add(step.wrapping_mul(position as i64)));
     }
 }
 
@@ -132,7 +172,7 @@ pub struct Bits<'a> {
 
 impl<'a> Bits<'a> {
     pub fn new(stream: Stream<'a>) -> Self {
-        Self { bytes: Runs::new(stream, Format::Bytes), offset: 0 }
+        Self { bytes: Runs::bytes(stream), offset: 0 }
     }
 
     pub fn peek(&mut self, count: usize) -> Result<BooleanBuffer> {

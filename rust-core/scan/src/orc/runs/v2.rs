@@ -1,9 +1,16 @@
 //! Version 2 of the integer encoding. A run's first two bits choose among four kinds.
 
+use std::hint::select_unpredictable;
+
 use combwise_core::{Result, bail};
 
-use super::{Input, Lane, Output, Progress};
-use crate::orc::kernels::{Kernels, read_varint, unzigzag};
+use super::{Input, Lane, Output, Progress, fill_sequence, interpret};
+use crate::orc::kernels::{Kernels, read_varint, short_varint, unzigzag};
+
+const SHORT_REPEAT: u8 = 0;
+const DIRECT: u8 = 1;
+const PATCHED_BASE: u8 = 2;
+const DELTA: u8 = 3;
 
 /// The bit width that each five-bit code stands for.
 const WIDTHS: [u8; 32] = [
@@ -17,19 +24,38 @@ pub fn decode<T: Lane, const SIGNED: bool>(
     output: &mut Output<T>,
     kernels: impl Kernels,
 ) -> Result<Progress> {
-    match input[0] >> 6 {
-        0 => Ok(short_repeat::<T, SIGNED>(input, output)),
-        1 => Ok(direct::<T, SIGNED>(input, output, kernels)),
-        2 => patched_base(input, output, kernels),
-        _ => delta::<T, SIGNED>(input, output, kernels),
+    let kind = input[0] >> 6;
+    if kind == DIRECT {
+        Ok(direct::<T, SIGNED>(input, output, kernels))
+    } else if let Some(run) = repeat::<T, SIGNED>(input, output) {
+        Ok(run)
+    } else if kind == PATCHED_BASE {
+        patched_base(input, output, kernels)
+    } else {
+        delta::<T, SIGNED>(input, output, kernels)
     }
 }
 
+/// One value, repeated. Up to ten times that is a short repeat; more often, a delta run with a
+/// step of zero. Which comes next cannot be predicted, so both are read and one is selected.
 #[inline(always)]
-fn short_repeat<T: Lane, const SIGNED: bool>(input: &Input, output: &mut Output<T>) -> Progress {
+fn repeat<T: Lane, const SIGNED: bool>(input: &Input, output: &mut Output<T>) -> Option<Progress> {
+    let is_short = input[0] >> 6 == SHORT_REPEAT;
     let size = usize::from(input[0] >> 3 & 7) + 1;
-    output[..16].fill(T::truncate(interpret::<SIGNED>(big_endian(&input[1..], size))));
-    Progress { bytes: 1 + size, values: usize::from(input[0] & 7) + 3 }
+    let short = (big_endian(&input[1..], size), 1 + size, usize::from(input[0] & 7) + 3);
+
+    let (value, size) = short_varint(&input[2..]);
+    let is_long = (input[0] >> 1 == DELTA << 5) & (size <= 8) & (input[2 + size] == 0);
+    let long = (value, 3 + size, width_and_count(input).1);
+
+    if select_unpredictable(is_short, 0, u8::from(!is_long)) != 0 {
+        return None;
+    }
+    let value = select_unpredictable(is_short, short.0, long.0);
+    let bytes = select_unpredictable(is_short, short.1, long.1);
+    let values = select_unpredictable(is_short, short.2, long.2);
+    fill(output, values, T::truncate(interpret::<SIGNED>(value)));
+    Some(Progress { bytes, values })
 }
 
 #[inline(always)]
@@ -98,7 +124,7 @@ fn delta<T: Lane, const SIGNED: bool>(
     let step = unzigzag(read_varint(input, &mut bytes)?);
     // Here the first code means no bits at all.
     if width == 1 {
-        fill_sequence(output, values, first, step);
+        fill_sequence(&mut output[..values], first, step);
         return Ok(Progress { bytes, values });
     }
     let Some(others) = values.checked_sub(2) else {
@@ -116,15 +142,11 @@ fn delta<T: Lane, const SIGNED: bool>(
 }
 
 #[inline(always)]
-pub fn fill_sequence<T: Lane>(output: &mut Output<T>, count: usize, first: i64, step: i64) {
-    if step == 0 {
-        for group in output.as_chunks_mut::<32>().0.iter_mut().take(count.div_ceil(32)) {
-            *group = [T::truncate(first); 32];
-        }
-    } else {
-        for (position, value) in output[..count].iter_mut().enumerate() {
-            *value = T::truncate(first.wrapping_add(step.wrapping_mul(position as i64)));
-        }
+fn fill<T: Lane>(output: &mut Output<T>, count: usize, value: T) {
+    let group = (128 / size_of::<T>()).min(64);
+    output[..group].fill(value);
+    if count > group {
+        output[..count].fill(value);
     }
 }
 
@@ -137,9 +159,12 @@ fn unpack<T: Lane, const SIGNED: bool>(
     output: &mut [T],
     kernels: impl Kernels,
 ) -> usize {
-    let groups = output.as_chunks_mut::<8>().0.iter_mut().take(count.div_ceil(8));
-    for (position, group) in groups.enumerate() {
-        kernels.unpack::<T, SIGNED>(&input[position * width..], width, group);
+    let (groups, _) = output.as_chunks_mut::<8>();
+    kernels.unpack::<T, SIGNED>(input, width, &mut groups[0]);
+    if count > 8 {
+        for (position, group) in groups[..count.div_ceil(8)].iter_mut().enumerate().skip(1) {
+            kernels.unpack::<T, SIGNED>(&input[position * width..], width, group);
+        }
     }
     (count * width).div_ceil(8)
 }
@@ -153,9 +178,4 @@ fn width_and_count(input: &Input) -> (usize, usize) {
 #[inline(always)]
 fn big_endian(input: &[u8], size: usize) -> u64 {
     input.first_chunk().map_or(0, |word| u64::from_be_bytes(*word) >> (64 - 8 * size))
-}
-
-#[inline(always)]
-fn interpret<const SIGNED: bool>(raw: u64) -> i64 {
-    if SIGNED { unzigzag(raw) } else { raw as i64 }
 }
