@@ -171,7 +171,7 @@ impl<'a> ColumnReader<'a> {
     /// Reads `rows` slots. Those that are null in `parent` are null here too.
     pub fn read(&mut self, rows: usize, parent: Option<&NullBuffer>) -> Result<ArrayRef> {
         let slots = Slots { rows, nulls: self.presence.read(rows, parent)? };
-        if slots.value_count() == 0 {
+        if rows > 0 && slots.value_count() == 0 {
             return Ok(Arc::new(NullArray::new(rows)));
         }
         self.values.read(slots)

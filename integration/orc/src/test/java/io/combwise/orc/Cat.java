@@ -77,6 +77,8 @@ final class Cat implements AutoCloseable {
   private Object read(JsonToken token, Object like) throws IOException {
     if (token.isStructStart() || token.isStructEnd() || token == JsonToken.VALUE_NULL) {
       return token;
+    } else if (like instanceof Tokens.Rounded rounded && rounded.admits(output.getText())) {
+      return like;
     } else if (like instanceof Float) {
       return Float.valueOf(output.getText());
     } else if (like instanceof Double) {

@@ -1,6 +1,8 @@
 package io.combwise.orc;
 
 import java.io.IOException;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.time.LocalDate;
@@ -90,7 +92,8 @@ final class Oracle {
         tokens.add(doubles.vector[row]);
       }
     } else if (vector instanceof DecimalColumnVector decimals) {
-      tokens.decimal(decimals.vector[row].getHiveDecimal().bigDecimalValue(), type);
+      BigDecimal value = decimals.vector[row].getHiveDecimal().bigDecimalValue();
+      tokens.add(value.setScale(type.getScale(), RoundingMode.HALF_UP).toPlainString());
     } else if (vector instanceof TimestampColumnVector times) {
       long second = Math.floorDiv(times.time[row], 1000);
       tokens.timestamp(LocalDateTime.ofEpochSecond(second, times.nanos[row], ZoneOffset.UTC), type);

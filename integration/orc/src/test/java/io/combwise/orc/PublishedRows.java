@@ -4,8 +4,10 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.MappingIterator;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.cfg.JsonNodeFeature;
 import java.io.IOException;
 import java.io.InputStream;
+import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.LocalDate;
@@ -19,7 +21,7 @@ import org.apache.orc.TypeDescription;
 /** The rows that Apache ORC publishes, as gzipped JSON lines, beside its example files. */
 final class PublishedRows {
   private static final ObjectMapper JSON =
-      new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+      new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false);
 
   private final Tokens tokens = new Tokens();
 
@@ -51,9 +53,10 @@ final class PublishedRows {
     }
     List<TypeDescription> children = type.getChildren();
     switch (type.getCategory()) {
-      case FLOAT -> tokens.add(node.floatValue());
-      case DOUBLE -> tokens.add(node.doubleValue());
-      case DECIMAL -> tokens.decimal(node.decimalValue(), type);
+      case FLOAT -> toSignificantDigits(node.decimalValue(), 7);
+      case DOUBLE -> toSignificantDigits(node.decimalValue(), 14);
+      // Exact, except for Hive 0.11 files, whose decimals were published to six places.
+      case DECIMAL -> tokens.add(new Tokens.Rounded(node.decimalValue(), node.decimalValue().ulp()));
       case DATE -> tokens.date(LocalDate.parse(node.asText()));
       case TIMESTAMP -> tokens.timestamp(LocalDateTime.parse(node.asText().replace(' ', 'T')), type);
       case BINARY -> {
@@ -70,6 +73,11 @@ final class PublishedRows {
       }
       default -> tokens.add(node.asText());
     }
+  }
+
+  private void toSignificantDigits(BigDecimal value, int digits) {
+    int places = value.signum() == 0 ? 400 : digits - value.precision() + value.scale();
+    tokens.add(new Tokens.Rounded(value, BigDecimal.valueOf(2, places)));
   }
 
   private void entry(List<TypeDescription> types, JsonNode entry) {

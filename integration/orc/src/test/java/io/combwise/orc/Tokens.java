@@ -2,7 +2,6 @@ package io.combwise.orc;
 
 import com.fasterxml.jackson.core.JsonToken;
 import java.math.BigDecimal;
-import java.math.RoundingMode;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.format.DateTimeFormatter;
@@ -16,6 +15,13 @@ import org.apache.orc.TypeDescription;
  */
 final class Tokens {
   private static final DateTimeFormatter DATE = DateTimeFormatter.ofPattern("uuuu-MM-dd");
+
+  /** A number that is known only to within {@code error}, exclusive. */
+  record Rounded(BigDecimal value, BigDecimal error) {
+    boolean admits(String text) {
+      return new BigDecimal(text).subtract(value).abs().compareTo(error) < 0;
+    }
+  }
 
   final List<Object> items = new ArrayList<>();
 
@@ -49,10 +55,6 @@ final class Tokens {
           items.addAll(List.of("tag", Integer.toString(tag), "value"));
           value.run();
         });
-  }
-
-  void decimal(BigDecimal value, TypeDescription type) {
-    add(value.setScale(type.getScale(), RoundingMode.HALF_UP).toPlainString());
   }
 
   void date(LocalDate date) {
