@@ -15,6 +15,9 @@
   </licenses>
 
   <modules>
+    <module>java-bindings</module>
+    <module>hive-udfs</module>
+    <module>integration/engines</module>
     <module>integration/orc</module>
   </modules>
 

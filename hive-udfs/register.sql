@@ -1,0 +1,7 @@
+-- Registers the Combwise functions for one session of Hive or Spark SQL.
+-- Run it after ADD JAR, or with combwise.jar on the class path. See docs/sql.md.
+CREATE TEMPORARY FUNCTION cw_profile AS 'io.combwise.hive.Profile';
+CREATE TEMPORARY FUNCTION cw_profile_table AS 'io.combwise.hive.ProfileTable';
+CREATE TEMPORARY FUNCTION cw_summary AS 'io.combwise.hive.Summarize';
+CREATE TEMPORARY FUNCTION cw_merge AS 'io.combwise.hive.Merge';
+CREATE TEMPORARY FUNCTION cw_describe AS 'io.combwise.hive.Describe';

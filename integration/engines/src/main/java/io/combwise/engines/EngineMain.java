@@ -1,0 +1,61 @@
+package io.combwise.engines;
+
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.PrintStream;
+import java.nio.file.Paths;
+
+/** The main class of an engine's JVM. It answers statements from its parent until that is gone. */
+public final class EngineMain {
+  private EngineMain() {}
+
+  public static void main(String[] arguments) {
+    PrintStream parent = System.out;
+    System.setOut(System.err);
+    int status = 1;
+    try {
+      serve(Engine.named(arguments[0]).start(Paths.get("").toAbsolutePath()), parent);
+    } catch (EOFException e) {
+      status = 0;
+    } catch (Throwable e) {
+      e.printStackTrace();
+    }
+    // The engines leave threads running, and all their files are about to be deleted.
+    Runtime.getRuntime().halt(status);
+  }
+
+  /** Each answer is {@link Rows}, or the message of a failure. */
+  private static void serve(Session session, PrintStream parent)
+      throws IOException, ClassNotFoundException {
+    ObjectOutputStream answers = new ObjectOutputStream(parent);
+    answers.flush();
+    ObjectInputStream statements = new ObjectInputStream(System.in);
+    while (true) {
+      String sql = (String) statements.readObject();
+      Object answer;
+      try {
+        answer = session.run(sql);
+      } catch (Exception e) {
+        e.printStackTrace();
+        answer = messages(e);
+      }
+      answers.reset();
+      answers.writeObject(answer);
+      answers.flush();
+    }
+  }
+
+  private static String messages(Throwable failure) {
+    StringBuilder text = new StringBuilder();
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      String message = cause.getMessage() == null ? cause.toString() : cause.getMessage();
+      if (text.indexOf(message) < 0) {
+        text.append(message).append('\n');
+      }
+    }
+    // Tez puts whole stack traces into its messages; the log keeps them.
+    return text.toString().replaceAll("(?m)^\\s+(at |\\.\\.\\. ).*\\R", "").trim();
+  }
+}

@@ -1,0 +1,139 @@
+package io.combwise.engines;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** A real Hive or Spark in a JVM of its own, with the Combwise functions registered. */
+public final class EngineProcess implements AutoCloseable {
+  /** The checkout. */
+  public static final Path ROOT =
+      Paths.get(System.getProperty("combwise.root", "")).toAbsolutePath();
+
+  private static final Path BUILD = ROOT.resolve("integration/engines/target");
+  private static final String OPENED_PACKAGES =
+      "java.io java.lang java.lang.invoke java.lang.reflect java.net java.nio java.time java.util"
+          + " java.util.concurrent java.util.concurrent.atomic java.util.regex sun.nio.ch sun.nio.cs"
+          + " sun.security.action sun.util.calendar";
+
+  private final Engine engine;
+  private final Path home;
+  private final Path log;
+  private final Process process;
+  private final Thread cleanUp = new Thread(this::stop);
+  private ObjectOutputStream statements;
+  private ObjectInputStream answers;
+
+  /** Starts the JVM and returns at once. The first statement waits until the engine is ready. */
+  public EngineProcess(Engine engine, String... jvmOptions) throws IOException {
+    this.engine = engine;
+    String classPath = read(BUILD.resolve(engine + ".classpath")).trim();
+    List<String> command = new ArrayList<>();
+    command.add(javaHome(engine.jdk()).resolve("bin/java").toString());
+    if (engine.jdk() > 8) {
+      for (String name : OPENED_PACKAGES.split(" ")) {
+        command.add("--add-opens=java.base/" + name + "=ALL-UNNAMED");
+      }
+    }
+    home = Files.createTempDirectory("combwise-" + engine + "-");
+    log = BUILD.resolve(engine + ".log");
+    command.add("-Djava.io.tmpdir=" + Files.createDirectory(home.resolve("tmp")));
+    command.add("-Dfile.encoding=UTF-8");
+    command.add("-Dlog4j.configurationFile=engine-log4j2.properties");
+    // Standard output carries the answers.
+    command.add("-XX:+DisplayVMOutputToStderr");
+    command.addAll(Arrays.asList(jvmOptions));
+    command.add(EngineMain.class.getName());
+    command.add(engine.toString());
+    ProcessBuilder builder =
+        new ProcessBuilder(command).directory(home.toFile()).redirectError(log.toFile());
+    builder
+        .environment()
+        .put("CLASSPATH", BUILD.resolve("classes") + File.pathSeparator + classPath);
+    builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
+    process = builder.start();
+    Runtime.getRuntime().addShutdownHook(cleanUp);
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  /** A directory that is deleted with the engine. */
+  public Path home() {
+    return home;
+  }
+
+  /** Runs one statement. If it fails, the exception has the engine's own message. */
+  public Rows run(String sql) throws SQLException {
+    Object answer;
+    try {
+      if (statements == null) {
+        connect();
+      }
+      statements.writeObject(sql);
+      statements.flush();
+      answer = answers.readObject();
+    } catch (IOException | ClassNotFoundException e) {
+      throw new IllegalStateException(engine + " has stopped; see " + log, e);
+    }
+    if (answer instanceof String) {
+      throw new SQLException((String) answer);
+    }
+    return (Rows) answer;
+  }
+
+  private void connect() throws IOException, SQLException {
+    answers = new ObjectInputStream(process.getInputStream());
+    statements = new ObjectOutputStream(process.getOutputStream());
+    // Not in the working directory, where Tez links and unlinks a file of that name.
+    Path jar = home.resolve("tmp/combwise.jar");
+    run("ADD JAR " + Files.copy(ROOT.resolve("hive-udfs/target/combwise.jar"), jar));
+    for (String sql : Script.statements(read(ROOT.resolve("hive-udfs/register.sql")))) {
+      run(sql);
+    }
+  }
+
+  @Override
+  public void close() {
+    Runtime.getRuntime().removeShutdownHook(cleanUp);
+    stop();
+  }
+
+  private void stop() {
+    try {
+      process.destroyForcibly().waitFor();
+      try (Stream<Path> files = Files.walk(home)) {
+        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** JDK 17 is the one that runs this code; {@code make test-matrix} installs the others. */
+  private static Path javaHome(int jdk) {
+    return jdk == 17
+        ? Paths.get(System.getProperty("java.home"))
+        : Paths.get(System.getProperty("combwise.jdks"), "jdk-" + jdk);
+  }
+
+  private static String read(Path file) throws IOException {
+    return new String(Files.readAllBytes(file), UTF_8);
+  }
+}

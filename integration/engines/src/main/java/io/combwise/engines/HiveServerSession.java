@@ -1,0 +1,54 @@
+package io.combwise.engines;
+
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.apache.hadoop.hive.conf.HiveConf;
+import org.apache.hive.service.server.HiveServer2;
+
+/** Starts HiveServer2 on loopback, and talks to it over JDBC. */
+final class HiveServerSession implements Session {
+  private final Connection connection;
+
+  HiveServerSession(HiveConf conf) throws IOException, InterruptedException, SQLException {
+    int port = HiveLauncher.freePort();
+    conf.set("hive.server2.thrift.bind.host", HiveLauncher.LOOPBACK);
+    conf.setInt("hive.server2.thrift.port", port);
+    conf.set("hive.server2.webui.port", "-1");
+    conf.set("hive.server2.enable.doAs", "false");
+    conf.set("hive.server2.logging.operation.enabled", "false");
+    conf.set("hive.server2.tez.initialize.default.sessions", "false");
+    HiveServer2 server = new HiveServer2();
+    server.init(conf);
+    server.start();
+    HiveLauncher.awaitPort(port, Thread.currentThread());
+    String url = "jdbc:hive2://" + HiveLauncher.LOOPBACK + ":" + port + "/default";
+    connection = DriverManager.getConnection(url, System.getProperty("user.name"), "");
+  }
+
+  @Override
+  public Rows run(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      if (!statement.execute(sql)) {
+        return new Rows();
+      }
+      ResultSet result = statement.getResultSet();
+      String[] columns = new String[result.getMetaData().getColumnCount()];
+      for (int at = 0; at < columns.length; at++) {
+        columns[at] = result.getMetaData().getColumnLabel(at + 1);
+      }
+      Rows rows = new Rows(columns);
+      while (result.next()) {
+        Object[] row = new Object[columns.length];
+        for (int at = 0; at < row.length; at++) {
+          row[at] = result.getString(at + 1);
+        }
+        rows.add(row);
+      }
+      return rows;
+    }
+  }
+}

@@ -1,0 +1,49 @@
+# The Java targets. The Makefile at the root includes this file.
+
+MVN ?= mvn -B --no-transfer-progress
+JDKS ?= $(CACHE)
+ENGINES ?= hive-4.1 spark-4
+MATRIX ?= hive-3.1 hive-4.0 hive-4.2 spark-3.5
+
+JVM_BUILD := integration/engines/target
+JVM_MVN = $(MVN) -Dnative.directory="$(BUILD)/release"
+JVM_RUN = "$(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java" -Dcombwise.jdks="$(JDKS)" -cp $(JVM_BUILD)/classes
+class_paths = $(1:%=$(JVM_BUILD)/%.classpath)
+test_on = $(JVM_MVN) -pl integration/engines test -Dcombwise.root="$(CURDIR)" \
+	-Dcombwise.jdks="$(JDKS)" -Dcombwise.engines="$(1)"
+
+.PHONY: jar launchers test-java test-matrix demo-hive bench-sql lint-java
+
+jar: ## Build hive-udfs/target/combwise.jar
+	cargo build --release --locked -p combwise-jni
+	$(JVM_MVN) -q -pl hive-udfs -am package -DskipTests
+
+launchers: jar
+	$(JVM_MVN) -q -pl integration/engines compile
+
+test-java: jar $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive 4.1 and Spark 4
+	$(JVM_MVN) -pl hive-udfs -am test
+	$(call test_on,$(ENGINES))
+
+test-matrix: jar $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX)) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
+	$(call test_on,$(MATRIX))
+
+demo-hive: launchers $(call class_paths,hive-4.1) ## Start Hive on the example warehouse, with a SQL prompt
+	@$(JVM_RUN) io.combwise.engines.Demo examples/warehouse
+
+bench-sql: launchers $(call class_paths,$(ENGINES)) ## Time cw_profile_table against built-in aggregates
+	@$(JVM_RUN) io.combwise.engines.SqlBenchmark "$(BENCH_DATA)/orc-zstd" "$(ENGINES)" \
+		$(or $(BENCH_SQL_TABLES),store_sales customer)
+
+lint-java: ## Check the format of the Java code
+	$(MVN) -q spotless:check
+
+$(JVM_BUILD)/%.classpath: integration/engines/class-paths.xml
+	$(MVN) -q -f $< -P$* dependency:build-classpath -DincludeScope=runtime \
+		-Dmdep.outputFile="$(abspath $@)"
+	@touch $@
+
+$(JDKS)/jdk-%/bin/java:
+	@command -v micromamba >/dev/null || { echo "JDK $* comes from conda-forge: install" \
+		"micromamba, or put a JDK $* in $(JDKS)/jdk-$*" >&2; exit 1; }
+	micromamba create -q -y -p "$(JDKS)/jdk-$*" -c conda-forge openjdk=$*

@@ -1,0 +1,8 @@
+//! The native library: one module for each Java class that has native methods.
+//! docs/native-library.md says who owns which memory.
+
+mod batch;
+mod guard;
+mod native_library;
+mod result;
+mod summaries;
