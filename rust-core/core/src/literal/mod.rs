@@ -5,9 +5,11 @@
 
 mod moment;
 mod number;
+mod plain;
 
 pub use moment::{Moment, TimeOfDay};
-pub use number::{Number, ShortNumber, non_finite};
+pub use number::{Number, non_finite};
+pub use plain::{FixedPoint, PlainNumber};
 
 /// A type that a piece of text can spell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -4,8 +4,6 @@ use crate::MAX_DECIMAL_PRECISION;
 
 /// A plus sign before this many digits marks a telephone number.
 const PHONE_DIGITS: usize = 8;
-const EVERY_BYTE: u64 = 0x0101_0101_0101_0101;
-const ZEROS: u64 = EVERY_BYTE * b'0' as u64;
 
 /// A number exactly as it was written: `unscaled` × 10^(`exponent` − `scale`).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,6 +84,12 @@ impl Number {
         is_short || self.exponent.is_some() || self.survives_double()
     }
 
+    /// Whether every number with so many digits [fits a double](Self::fits_double).
+    #[inline]
+    pub fn surely_fits_double(whole_digits: usize, scale: usize) -> bool {
+        whole_digits <= 15 && whole_digits + scale <= 17
+    }
+
     fn survives_double(&self) -> bool {
         let printed = format!("{:e}", self.to_f64()).replace('.', "");
         printed.split('e').next() == Some(self.unscaled.to_string().trim_end_matches('0'))
@@ -146,84 +150,15 @@ fn is_ip_address(text: &[u8]) -> bool {
 #[inline]
 fn take_digits(rest: &mut &[u8], value: &mut u128) -> usize {
     let before = rest.len();
-    while let Some((chunk, tail)) = rest.split_first_chunk() {
-        let digits = u64::from_le_bytes(*chunk) ^ ZEROS;
-        if non_digits(digits) != 0 {
-            break;
-        }
-        *value = value.wrapping_mul(100_000_000).wrapping_add(eight_digits(digits).into());
-        *rest = tail;
-    }
-    let (mut last, mut power) = (0u64, 1u64);
     while let [digit @ b'0'..=b'9', tail @ ..] = *rest {
-        (last, power) = (last * 10 + u64::from(digit - b'0'), power * 10);
+        *value = value.wrapping_mul(10).wrapping_add(u128::from(digit - b'0'));
         *rest = tail;
     }
-    *value = value.wrapping_mul(power.into()).wrapping_add(last.into());
     before - rest.len()
-}
-
-/// The top bit of each byte that is over 9. A byte over 0x89 may also set its neighbour's.
-#[inline]
-fn non_digits(digits: u64) -> u64 {
-    (digits.wrapping_add(EVERY_BYTE * 0x76) | digits) & (EVERY_BYTE * 0x80)
-}
-
-/// The number whose digits are the bytes of `digits`, lowest byte first.
-#[inline]
-fn eight_digits(digits: u64) -> u64 {
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    fours.wrapping_mul(10_000 << 32 | 1) >> 32
-}
-
-/// The commonest kind of [`Number`], read from one machine word without a loop: at most eight
-/// bytes of minus sign, digits and decimal mark.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct ShortNumber {
-    pub unscaled: i64,
-    pub whole_digits: u32,
-    pub scale: u32,
-}
-
-impl ShortNumber {
-    /// Reads the first `length` of `bytes`. After `None`, [`Number::parse`] may still succeed.
-    #[inline(always)]
-    pub fn parse(bytes: [u8; 8], length: usize, mark: u8) -> Option<Self> {
-        let negative = bytes[0] == b'-';
-        let length = length.wrapping_sub(usize::from(negative));
-        if !(1..=8 - usize::from(negative)).contains(&length) {
-            return None;
-        }
-        let length = length as u32;
-        let unsigned = (u64::from_le_bytes(bytes) ^ ZEROS) >> (8 * u32::from(negative));
-        let leading_zero = unsigned as u8 == 0;
-        // The shift drops what follows the value, and pads it with zeros in front.
-        let mut digits = unsigned << (64 - 8 * length);
-        let (mut whole, mut scale) = (length, 0);
-        let others = non_digits(digits);
-        if others != 0 {
-            let at = others.trailing_zeros() - 7;
-            if (others & (others - 1) != 0) | ((digits >> at) as u8 != mark ^ b'0') | (at == 56) {
-                return None;
-            }
-            let before = (1 << at) - 1;
-            digits = ((digits & before) << 8) | (digits & (!before << 8));
-            scale = 7 - at / 8;
-            whole = length - scale - 1;
-        }
-        if whole * u32::from(leading_zero) > 1 {
-            return None;
-        }
-        let value = eight_digits(digits) as i64;
-        let unscaled = std::hint::select_unpredictable(negative, -value, value);
-        Some(Self { unscaled, whole_digits: whole - u32::from(leading_zero), scale })
-    }
 }
 
 #[cfg(test)]
 mod tests {
-    use rand::prelude::*;
 
     use super::*;
 
@@ -257,24 +192,5 @@ mod tests {
         assert_eq!(double("4,9e-324"), Some(5e-324));
         assert_eq!(double("1e-400"), None);
         assert_eq!(double("2e308"), None);
-    }
-
-    #[test]
-    fn the_short_parser_agrees_with_the_full_one() {
-        let mut random = StdRng::seed_from_u64(1);
-        let mut accepted = 0;
-        for _ in 0..200_000 {
-            let bytes = [(); 8].map(|()| *b"00112345699..-,:/\xC2".choose(&mut random).unwrap());
-            let length = random.random_range(0..=8);
-            if let Some(short) = ShortNumber::parse(bytes, length, b'.') {
-                let full = Number::parse(&bytes[..length], b'.').unwrap();
-                assert_eq!(
-                    (short.unscaled.into(), short.whole_digits, short.scale),
-                    (full.unscaled, full.whole_digits.into(), full.scale.into())
-                );
-                accepted += 1;
-            }
-        }
-        assert!(accepted > 30_000);
     }
 }

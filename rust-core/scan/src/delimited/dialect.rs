@@ -5,8 +5,9 @@
 //! damage, and to hide from it those that are ordinary characters, as in `5" disk`.
 
 use combwise_core::Result;
-use memchr::{memchr, memchr2, memrchr2};
+use memchr::{memchr2, memrchr2};
 
+use crate::text::search::Finder;
 use crate::text::{Block, Framing};
 
 pub const HIVE_SEPARATOR: u8 = 1;
@@ -38,6 +39,8 @@ pub struct Quoted {
     pub open: u32,
     pub close: u32,
     pub has_escapes: bool,
+    /// More follows the last quote, as in `"Big" Joe`. Such a field is kept as typed.
+    pub is_irregular: bool,
 }
 
 /// The quotes of a text, up to the first that is never closed.
@@ -49,8 +52,6 @@ pub struct Quotes {
     pub unclosed: Option<usize>,
     /// Whether more text could not close it either.
     pub damaged: bool,
-    /// Fields such as `"Big" Joe`, which are kept as typed.
-    pub irregular_fields: usize,
 }
 
 impl Dialect {
@@ -60,22 +61,22 @@ impl Dialect {
 
     pub fn find_quotes(&self, text: &[u8]) -> Quotes {
         let mut quotes = Quotes::default();
-        let mut next = if self.quoting == Quoting::Never { text.len() } else { 0 };
-        while let Some(open) = find_quote(text, next) {
-            next = open + 1;
+        let mut positions =
+            Finder::new(if self.quoting == Quoting::Never { &[] } else { text }, b'"');
+        while let Some(open) = positions.next() {
             if !self.is_field_edge(text[..open].iter().rev()) {
                 quotes.literal.push(open as u32);
                 continue;
             }
-            let Some(field) = self.close(text, open, &mut quotes.literal) else {
+            let Some(field) = self.close(text, open, &mut positions, &mut quotes.literal) else {
                 quotes.unclosed = Some(open);
                 break;
             };
-            next = field.close as usize + 1;
+            let next = field.close as usize + 1;
             if self.is_field_edge(text[next..].iter()) {
                 quotes.fields.push(field);
             } else if memchr2(b'\n', b'\r', &text[open..next]).is_none() {
-                quotes.irregular_fields += 1;
+                quotes.fields.push(Quoted { is_irregular: true, ..field });
             } else {
                 // This quote opens a field of a later row. Going on would swallow the rows between.
                 (quotes.unclosed, quotes.damaged) = (Some(open), true);
@@ -93,21 +94,31 @@ impl Dialect {
     }
 
     #[inline]
-    fn close(&self, text: &[u8], open: usize, literal: &mut Vec<u32>) -> Option<Quoted> {
-        let (mut next, mut has_escapes) = (open + 1, false);
+    fn close(
+        &self,
+        text: &[u8],
+        open: usize,
+        positions: &mut Finder,
+        literal: &mut Vec<u32>,
+    ) -> Option<Quoted> {
+        let by_backslash = self.quoting == Quoting::Backslash;
+        let mut has_escapes = by_backslash;
         loop {
-            let at = find_quote(text, next)?;
-            let backslashes = || text[next..at].iter().rev().take_while(|&&b| b == b'\\').count();
-            if self.quoting == Quoting::Backslash && backslashes() % 2 == 1 {
+            let at = positions.next()?;
+            let backslashes = || text[..at].iter().rev().take_while(|&&byte| byte == b'\\').count();
+            if by_backslash && backslashes() % 2 == 1 {
                 literal.push(at as u32);
-                next = at + 1;
             } else if text.get(at + 1) == Some(&b'"') {
-                next = at + 2;
+                positions.next();
+                has_escapes = true;
             } else {
-                has_escapes |= self.quoting == Quoting::Backslash;
-                return Some(Quoted { open: open as u32, close: at as u32, has_escapes });
+                return Some(Quoted {
+                    open: open as u32,
+                    close: at as u32,
+                    has_escapes,
+                    is_irregular: false,
+                });
             }
-            has_escapes = true;
         }
     }
 
@@ -128,21 +139,6 @@ impl Dialect {
         value[length..].fill(b' ');
         length
     }
-}
-
-/// The next quote is often a few bytes away, where starting a vector search would cost more.
-#[inline]
-fn find_quote(text: &[u8], from: usize) -> Option<usize> {
-    const EVERY_BYTE: u128 = u128::MAX / 255;
-    let rest = &text[from..];
-    if let Some(near) = rest.first_chunk() {
-        let others = u128::from_le_bytes(*near) ^ (EVERY_BYTE * u128::from(b'"'));
-        let zeros = others.wrapping_sub(EVERY_BYTE) & !others & (EVERY_BYTE << 7);
-        if zeros != 0 {
-            return Some(from + zeros.trailing_zeros() as usize / 8);
-        }
-    }
-    memchr(b'"', rest).map(|found| from + found)
 }
 
 impl Quotes {

@@ -203,17 +203,30 @@ impl Sample {
                 kind => kind,
             })
         };
-        let is_value = |field: &&[u8]| !field.is_empty() && !literal::is_missing_marker(field);
-        let below = &self.grid.rows[row + 1..];
+
         !self.looks_like_names(row)
             && self.fields(row).enumerate().filter(|(_, field)| is_value(field)).all(
                 |(at, field)| {
-                    let values = self.grid.column(below, at).map(|value| value.of(&self.text));
-                    let mut families = values.filter(is_value).map(family).peekable();
+                    let mut families = self.values_below(row, at).map(family).peekable();
                     families.peek().is_none()
                         || families.any(|it| it.is_none() || it == family(field))
                 },
             )
+    }
+
+    /// Whether `row` has no number or date, and has text above a column of nothing else.
+    fn looks_like_units(&self, row: usize) -> bool {
+        let is_typed = |field: &[u8]| literal::classify(field).is_some();
+        let heads_typed_column = |(at, field): (usize, &[u8])| {
+            let mut below = self.values_below(row, at).peekable();
+            is_value(field) && below.peek().is_some() && below.all(is_typed)
+        };
+        !self.filled(row).any(is_typed) && self.fields(row).enumerate().any(heads_typed_column)
+    }
+
+    fn values_below(&self, row: usize, column: usize) -> impl Iterator<Item = &[u8]> {
+        let values = self.grid.column(&self.grid.rows[row + 1..], column);
+        values.map(|value| value.of(&self.text)).filter(|field| is_value(field))
     }
 
     fn layout(mut self, head: &Block, options: &TextOptions) -> Layout {
@@ -245,6 +258,14 @@ impl Sample {
         } else if has_header && !options.header && self.has_numbered_names(first) {
             notes.push(format!("line {line} is read as names; give --no-header if it is data"));
         }
+        if has_header && !options.all_text && self.looks_like_units(first + 1) {
+            let row = self.grid.rows[first + 1].text;
+            let (line, row) = (head.line_at(row.start as usize), excerpt(row.of(&head.text)));
+            notes.push(format!(
+                "line {line}, {row}, looks like units or a second header. It is read as data, \
+                 which makes its columns text"
+            ));
+        }
         let (names, data_start) = if has_header {
             let name = |field| String::from_utf8_lossy(literal::trim(field)).into_owned();
             let end = first_row.text.end as usize;
@@ -269,11 +290,17 @@ impl Sample {
     }
 }
 
+fn is_value(field: &[u8]) -> bool {
+    let field = literal::trim(field);
+    !field.is_empty() && !literal::is_missing_marker(field)
+}
+
 /// Backslashes escape quotes if that leaves fewer fields malformed.
 fn quoting(text: &[u8], separator: u8, options: &TextOptions) -> Quoting {
     let faults = |quoting| {
         let quotes = Dialect::new(separator, quoting).find_quotes(text);
-        (quotes.damaged, quotes.irregular_fields, quotes.unclosed.is_some())
+        let irregular = quotes.fields.iter().filter(|field| field.is_irregular).count();
+        (quotes.damaged, irregular, quotes.unclosed.is_some())
     };
     if options.no_quotes || separator == HIVE_SEPARATOR {
         Quoting::Never

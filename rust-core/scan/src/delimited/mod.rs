@@ -120,6 +120,7 @@ impl Table {
             .collect();
         let mut columns = Arc::new(Columns::default());
         let mut files: Vec<Box<dyn DataFile>> = Vec::with_capacity(self.files.len());
+        let is_alone = self.files.len() == 1;
         for TableFile { body, dialect, notes: mut own_notes, places } in self.files {
             if !Arc::ptr_eq(&places, &columns.places) {
                 let field = |place: usize| {
@@ -131,8 +132,12 @@ impl Table {
                     places,
                 });
             }
+            if !is_alone {
+                let file = &body.source().file;
+                own_notes.iter_mut().for_each(|note| *note = format!("{file}: {note}"));
+            }
             // Notes on columns are the table's, so its first file tells them.
-            own_notes.append(&mut notes);
+            own_notes.splice(..0, notes.drain(..));
             let columns = Arc::clone(&columns);
             files.push(Box::new(DelimitedFile { body, dialect, notes: own_notes, columns }));
         }

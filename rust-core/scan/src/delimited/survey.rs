@@ -144,7 +144,9 @@ impl Findings {
             evidence,
             blank_rows: grid.blank_rows,
             empty_lines: Occurrences::among(grid, block, |row| row.text.is_empty()),
-            short_rows: Occurrences::among(grid, block, |row| (row.width as usize) < width),
+            short_rows: Occurrences::among(grid, block, |row| {
+                (1..width).contains(&(row.width as usize))
+            }),
             long_rows: Occurrences::among(grid, block, |row| {
                 row.width as usize > width && has_surplus(row)
             }),

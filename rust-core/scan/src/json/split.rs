@@ -1,12 +1,15 @@
 //! Takes JSON values apart, one level at a time. serde_json checks the syntax and finds the parts,
 //! which stay text: no number passes through a double, and nesting costs no stack.
 
+use std::borrow::Cow;
 use std::fmt;
 
 use combwise_core::Result;
 use indexmap::IndexMap;
 use memchr::memchr2_iter;
-use serde::de::{DeserializeSeed, Deserializer as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer as _, IgnoredAny, MapAccess, SeqAccess, Visitor,
+};
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, de::StrRead};
 
@@ -45,13 +48,17 @@ impl Form {
                 start = end + 1;
             }
         } else {
-            for value in Deserializer::from_slice(text).into_iter::<&RawValue>() {
-                let value = value.map_err(|error| syntax_error(block, Span::new(0, 0), &error))?;
-                match span_of(text, value) {
-                    array if array.of(text)[0] == b'[' => {
-                        push_elements(block, array, &mut records)?
-                    }
-                    other => records.push(other),
+            let mut values = Vec::new();
+            parse(block, Span::new(0, text.len()), |parser, origin| {
+                while parser.end().is_err() {
+                    values.push(origin.span(Deserialize::deserialize(&mut *parser)?));
+                }
+                Ok(())
+            })?;
+            for value in values {
+                match value.of(text)[0] {
+                    b'[' => push_elements(block, value, &mut records)?,
+                    _ => records.push(value),
                 }
             }
         }
@@ -95,25 +102,64 @@ pub struct Member {
 pub fn members(block: &Block, objects: &[Span]) -> Result<IndexMap<String, Member>> {
     let mut members = IndexMap::new();
     for (owner, &object) in objects.iter().enumerate().filter(|(_, object)| !object.is_empty()) {
-        let visitor = Members { text: &block.text, members: &mut members, owner: owner as u32 };
-        parse(block, object, |parser| parser.deserialize_map(visitor))?;
+        let (members, owner) = (&mut members, owner as u32);
+        parse(block, object, |parser, origin| {
+            parser.deserialize_map(Members { origin, members, owner })
+        })?;
     }
     Ok(members)
 }
 
 pub fn push_elements(block: &Block, array: Span, elements: &mut Vec<Span>) -> Result<()> {
-    parse(block, array, |parser| parser.deserialize_seq(Elements { text: &block.text, elements }))
+    parse(block, array, |parser, origin| parser.deserialize_seq(Elements { origin, elements }))
 }
 
-fn parse<'a>(
-    block: &'a Block,
+/// Leads from the text that a parser reads to its place in the block.
+#[derive(Clone, Copy)]
+struct Origin {
+    address: usize,
+    start: usize,
+}
+
+impl Origin {
+    #[inline]
+    fn span(self, value: &RawValue) -> Span {
+        let start = self.start + (value.get().as_ptr().addr() - self.address);
+        Span::new(start, start + value.get().len())
+    }
+}
+
+fn parse(
+    block: &Block,
     value: Span,
-    visit: impl FnOnce(&mut Deserializer<StrRead<'a>>) -> serde_json::Result<()>,
+    visit: impl FnOnce(&mut Deserializer<StrRead>, Origin) -> serde_json::Result<()>,
 ) -> Result<()> {
+    let start = value.start as usize;
     let text = simdutf8::basic::from_utf8(value.of(&block.text));
-    let text = text.map_err(|error| block.error_at(value.start as usize, error))?;
-    let mut parser = Deserializer::from_str(text);
-    visit(&mut parser).and_then(|()| parser.end()).map_err(|it| syntax_error(block, value, &it))
+    let text = without_non_finite(text.map_err(|error| block.error_at(start, error))?);
+    let mut parser = Deserializer::from_str(&text);
+    let visited = visit(&mut parser, Origin { address: text.as_ptr().addr(), start });
+    visited.and_then(|()| parser.end()).map_err(|error| syntax_error(block, value, &error))
+}
+
+/// Python writes `NaN` and `Infinity`, which JSON lacks. The parser sees digits in their place,
+/// and the values are still taken from the block.
+#[inline]
+fn without_non_finite(text: &str) -> Cow<'_, str> {
+    if !text.contains("NaN") && !text.contains("Infinity") {
+        return Cow::Borrowed(text);
+    }
+    let mut is_in_string = false;
+    let hide = |part: &str| {
+        let hidden = match is_in_string {
+            true => part.to_owned(),
+            false => part.replace("NaN", "0e0").replace("Infinity", "0.0000e0"),
+        };
+        let backslashes = part.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        is_in_string ^= backslashes % 2 == 0;
+        hidden
+    };
+    text.split_inclusive('"').map(hide).collect::<String>().into()
 }
 
 fn syntax_error(block: &Block, value: Span, error: &serde_json::Error) -> combwise_core::Error {
@@ -126,13 +172,8 @@ fn syntax_error(block: &Block, value: Span, error: &serde_json::Error) -> combwi
     ))
 }
 
-#[inline]
-fn span_of(text: &[u8], value: &RawValue) -> Span {
-    Span::within(text, value.get().as_bytes())
-}
-
 struct Members<'a> {
-    text: &'a [u8],
+    origin: Origin,
     members: &'a mut IndexMap<String, Member>,
     owner: u32,
 }
@@ -147,7 +188,7 @@ impl<'de> Visitor<'de> for Members<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
         let mut expected = 0;
         while let Some(place) = object.next_key_seed(Key { members: self.members, expected })? {
-            let value = span_of(self.text, object.next_value()?);
+            let value = self.origin.span(object.next_value()?);
             let member = &mut self.members[place];
             if member.owners.last() == Some(&self.owner) {
                 member.repeats = true;
@@ -195,7 +236,7 @@ impl Visitor<'_> for Key<'_> {
 }
 
 struct Elements<'a> {
-    text: &'a [u8],
+    origin: Origin,
     elements: &'a mut Vec<Span>,
 }
 
@@ -208,7 +249,7 @@ impl<'de> Visitor<'de> for Elements<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<(), A::Error> {
         while let Some(element) = array.next_element()? {
-            self.elements.push(span_of(self.text, element));
+            self.elements.push(self.origin.span(element));
         }
         Ok(())
     }

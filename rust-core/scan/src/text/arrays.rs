@@ -8,7 +8,7 @@ use arrow_array::types::{
 };
 use arrow_array::{ArrayRef, ArrowPrimitiveType, BooleanArray, PrimitiveArray, StringArray};
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer, OffsetBuffer};
-use combwise_core::literal::{self, Moment, Number, ShortNumber};
+use combwise_core::literal::{self, FixedPoint, Moment, Number, PlainNumber};
 use combwise_core::{Error, HiveType, MAX_DECIMAL_PRECISION, Result, bail};
 
 use super::{Span, excerpt};
@@ -44,7 +44,8 @@ impl Reading {
         let column = Column { text, values };
         Ok(match self.hive_type {
             HiveType::Boolean => {
-                let (values, nulls) = column.parse(|_| None, literal::boolean)?;
+                let (values, nulls) =
+                    column.parse(|_| None, |it| literal::boolean(literal::trim(it.of(text))))?;
                 Arc::new(BooleanArray::new(values.into(), nulls))
             }
             HiveType::BigInt => Arc::new(self.small_numbers::<Int64Type>(column, 0)?),
@@ -52,7 +53,8 @@ impl Reading {
                 decimals(self.small_numbers::<Decimal64Type>(column, scale)?, precision, scale)?
             }
             HiveType::Decimal { precision, scale } => {
-                let numbers = column.primitive::<Decimal128Type>(|it| self.exact(it, scale))?;
+                let (values, nulls) = column.parse(|_| None, |it| self.exact(text, it, scale))?;
+                let numbers = PrimitiveArray::<Decimal128Type>::new(values.into(), nulls);
                 decimals(numbers, precision, scale)?
             }
             HiveType::Double => Arc::new(column.primitive::<Float64Type>(|it| self.double(it))?),
@@ -81,20 +83,25 @@ impl Reading {
         column: Column<impl Spans>,
         scale: u8,
     ) -> Result<PrimitiveArray<T>> {
-        let (text, mark) = (column.text, self.mark);
-        let short = |value: Span| {
-            let number = ShortNumber::parse(*value.window(text)?, value.len(), mark)?;
-            let power = POWERS_OF_TEN.get(u32::from(scale).wrapping_sub(number.scale) as usize)?;
-            Some(number.unscaled.wrapping_mul(*power as i64))
-        };
-        let (values, nulls) = column.parse(short, |it| self.exact(it, scale)?.try_into().ok())?;
+        let (text, fixed) = (column.text, FixedPoint::new(self.mark, scale));
+        let quick = move |value: Span| Some(fixed.parse(value.window(text)?, value.len())?.0);
+        let general = |value| self.exact(text, value, scale)?.try_into().ok();
+        let (values, nulls) = column.parse(quick, general)?;
         Ok(PrimitiveArray::new(values.into(), nulls))
     }
 
-    fn exact(&self, value: &[u8], scale: u8) -> Option<i128> {
-        let number = Number::parse(value, self.mark)?;
-        let power = POWERS_OF_TEN[usize::from(scale.checked_sub(number.scale)?)];
-        Some(number.unscaled.wrapping_mul(power))
+    #[inline(always)]
+    fn exact(&self, text: &[u8], value: Span, scale: u8) -> Option<i128> {
+        let (unscaled, own_scale) = if let Some(bytes) = value.window(text)
+            && let Some(number) = PlainNumber::measure(bytes, value.len(), self.mark)
+            && let Some(unscaled) = number.unscaled()
+        {
+            (unscaled.into(), number.scale)
+        } else {
+            let number = Number::parse(literal::trim(value.of(text)), self.mark)?;
+            (number.unscaled, number.scale.into())
+        };
+        Some(POWERS_OF_TEN[usize::from(scale).checked_sub(own_scale)?].wrapping_mul(unscaled))
     }
 
     fn double(&self, value: &[u8]) -> Option<f64> {
@@ -143,30 +150,28 @@ impl<I: Spans> Column<'_, I> {
         self,
         parse: impl Fn(&[u8]) -> Option<T::Native>,
     ) -> Result<PrimitiveArray<T>> {
-        let (values, nulls) = self.parse(|_| None, parse)?;
+        let text = self.text;
+        let (values, nulls) = self.parse(|_| None, |it| parse(literal::trim(it.of(text))))?;
         Ok(PrimitiveArray::new(values.into(), nulls))
     }
 
-    /// Reads each value by `quick` if it can, else trimmed and by `general`.
-    #[inline]
+    /// Reads each value by `quick` if it can, else by `general`.
     fn parse<T: Default + Copy>(
         self,
         quick: impl Fn(Span) -> Option<T>,
-        general: impl Fn(&[u8]) -> Option<T>,
+        general: impl Fn(Span) -> Option<T>,
     ) -> Result<(Vec<T>, Option<NullBuffer>)> {
         let mut parsed = vec![T::default(); self.values.len()];
         let mut nulls = Nulls::new(parsed.len());
-        for (row, (slot, value)) in parsed.iter_mut().zip(self.values).enumerate() {
-            if let Some(quickly) = quick(value) {
-                *slot = quickly;
-            } else if value.is_empty() {
+        for (row, value) in parse_quickly(self.values, &mut parsed, quick) {
+            if value.is_empty() {
                 nulls.set(row);
+            } else if let Some(general) = general(value) {
+                parsed[row] = general;
             } else {
-                let value = literal::trim(value.of(self.text));
-                match general(value) {
-                    Some(general) => *slot = general,
-                    None if value.is_empty() || literal::is_missing_marker(value) => nulls.set(row),
-                    None => bail!("changed while it was read: {} is new", excerpt(value)),
+                match literal::trim(value.of(self.text)) {
+                    word if word.is_empty() || literal::is_missing_marker(word) => nulls.set(row),
+                    other => bail!("changed while it was read: {} is new", excerpt(other)),
                 }
             }
         }
@@ -193,6 +198,23 @@ impl<I: Spans> Column<'_, I> {
         }
         StringArray::try_new(offsets, bytes.into(), nulls.finish()).map_err(Error::new)
     }
+}
+
+/// Returns the rows that are left. Alone in a function, this loop keeps all it needs in registers.
+#[inline(never)]
+fn parse_quickly<T>(
+    values: impl Spans,
+    parsed: &mut [T],
+    quick: impl Fn(Span) -> Option<T>,
+) -> Vec<(usize, Span)> {
+    let mut left = Vec::with_capacity(parsed.len());
+    for (row, (slot, value)) in parsed.iter_mut().zip(values).enumerate() {
+        match quick(value) {
+            Some(quickly) => *slot = quickly,
+            None => left.push((row, value)),
+        }
+    }
+    left
 }
 
 /// A validity mask that costs nothing for the rows that are valid.

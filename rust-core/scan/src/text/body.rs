@@ -1,13 +1,13 @@
 //! A file's records, cut into blocks that can be parsed apart from each other.
 
-use std::io::{self, Read};
-use std::sync::{Mutex, mpsc};
-use std::thread;
+use std::io::Read;
+use std::sync::Mutex;
 
 use combwise_core::{Error, Result, bail};
 use memchr::{memchr_iter, memrchr2};
 use rayon::prelude::*;
 
+use super::sequence::Sequence;
 use super::source::Stream;
 use super::{Source, lock};
 
@@ -95,11 +95,11 @@ pub fn head(source: &Source) -> Result<Block> {
 }
 
 /// The blocks of a surveyed file.
-#[derive(Debug)]
 pub struct Body {
     source: Source,
     /// The start of each block, then the end of the last.
     bounds: Vec<Position>,
+    sequence: Mutex<Sequence>,
 }
 
 impl Body {
@@ -136,7 +136,7 @@ impl Body {
             Some((_, first_error)) => Err(first_error),
             None => {
                 let bounds = std::mem::take(&mut lock(&cutter).bounds);
-                Ok(Self { source: source.clone(), bounds })
+                Ok(Self { source: source.clone(), bounds, sequence: Mutex::default() })
             }
         }
     }
@@ -146,8 +146,7 @@ impl Body {
     }
 
     pub fn splits(&self) -> usize {
-        let blocks = self.bounds.len() - 1;
-        if self.source.is_seekable() { blocks.div_ceil(BLOCKS_PER_SPLIT) } else { blocks.min(1) }
+        (self.bounds.len() - 1).div_ceil(BLOCKS_PER_SPLIT)
     }
 
     /// Shows the blocks of a split to `visit`, in order.
@@ -156,45 +155,22 @@ impl Body {
         split: usize,
         mut visit: impl FnMut(&mut Block) -> Result<()>,
     ) -> Result<()> {
-        if !self.source.is_seekable() {
-            return self.read_stream(visit);
+        let Self { source, bounds, sequence } = self;
+        let numbers =
+            split * BLOCKS_PER_SPLIT..((split + 1) * BLOCKS_PER_SPLIT).min(bounds.len() - 1);
+        if !source.is_seekable() {
+            let mut blocks = lock(sequence).blocks(source, bounds, numbers)?;
+            return blocks.iter_mut().try_for_each(visit);
         }
-        let (file, mark) = (self.source.file.open()?, self.source.mark_bytes);
-        let mut block = Block::default();
-        for bounds in self.bounds.windows(2).skip(split * BLOCKS_PER_SPLIT).take(BLOCKS_PER_SPLIT) {
-            file.read_range(mark + bounds[0].offset..mark + bounds[1].offset, &mut block.text)?;
-            block.start = bounds[0];
+        let (file, mut block) = (source.file.open()?, Block::default());
+        let in_file = |bound: usize| source.mark_bytes + bounds[bound].offset;
+        for number in numbers {
+            file.read_range(in_file(number)..in_file(number + 1), &mut block.text)?;
+            block.start = bounds[number];
             visit(&mut block)?;
         }
         Ok(())
     }
-
-    fn read_stream(&self, mut visit: impl FnMut(&mut Block) -> Result<()>) -> Result<()> {
-        let mut stream = stream_from(&self.source, self.bounds[0])?;
-        let mut blocks = self.bounds.windows(2).map(move |bounds| {
-            let mut text = vec![0; (bounds[1].offset - bounds[0].offset) as usize];
-            stream.read_exact(&mut text)?;
-            Ok(Block { text, start: bounds[0] })
-        });
-        let visit = |block: Result<Block>| visit(&mut block?);
-        if blocks.len() <= BLOCKS_PER_SPLIT || rayon::current_num_threads() == 1 {
-            return blocks.try_for_each(visit);
-        }
-        // A stream is one split, so a second thread decodes ahead. It is not one of rayon's,
-        // which may all be waiting for such a thread themselves.
-        thread::scope(|scope| {
-            let (sender, receiver) = mpsc::sync_channel(BLOCKS_PER_SPLIT);
-            let decode = move || blocks.try_for_each(|block| sender.send(block)).is_ok();
-            thread::Builder::new().spawn_scoped(scope, decode)?;
-            receiver.into_iter().try_for_each(visit)
-        })
-    }
-}
-
-fn stream_from(source: &Source, start: Position) -> Result<Stream> {
-    let mut stream = source.stream()?;
-    io::copy(&mut stream.by_ref().take(start.offset), &mut io::sink())?;
-    Ok(stream)
 }
 
 /// Cuts a stream into blocks.
@@ -210,7 +186,7 @@ struct Cutter<'a> {
 
 impl<'a> Cutter<'a> {
     fn new(source: &'a Source, start: Position, block_bytes: usize) -> Result<Self> {
-        let (stream, bounds) = (stream_from(source, start)?, vec![start]);
+        let (stream, bounds) = (source.stream_from(start.offset)?, vec![start]);
         Ok(Self { source, stream, block_bytes, carried: Vec::new(), bounds, finished: false })
     }
 

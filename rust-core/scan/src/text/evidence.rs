@@ -1,6 +1,6 @@
 //! What a column's values say of its type.
 
-use combwise_core::literal::{self, Moment, Number, ShortNumber};
+use combwise_core::literal::{self, FixedPoint, Moment, Number, PlainNumber};
 use combwise_core::{HiveType, MAX_DECIMAL_PRECISION};
 
 use super::{Reading, Span, excerpt};
@@ -99,43 +99,46 @@ impl Evidence {
         self.seen |= TEXT;
     }
 
-    /// Like [`Self::observe`] for each value, but quick for short numbers and for text.
+    /// Like [`Self::observe`] for each value, but quick for plain numbers and for text.
     pub fn observe_all(&mut self, text: &[u8], mut values: impl Iterator<Item = Span>) {
-        while !self.is_text() {
-            // Until a fraction has proved the mark, each must be tried with both.
-            let mark = self.proven_reading().map_or(NO_MARK, |reading| MARKS[reading]);
-            let other = self.observe_short_numbers(text, &mut values, mark);
-            let Some(other) = other else { return };
-            self.observe(other.of(text));
+        while !self.is_text() && !self.has(NUMBER) {
+            let Some(value) = values.next() else { return };
+            self.observe(value.of(text));
         }
+        if self.is_text() {
+            return;
+        }
+        let (mut mark, mut scale) = (self.proven_mark(), 0);
+        let usual_scale = self.proven_reading().map_or(0, |reading| self.digits[reading].scale);
+        let (mut whole, others) =
+            most_whole_digits(FixedPoint::new(mark, usual_scale), text, values);
+        for value in others {
+            if let Some(bytes) = value.window(text)
+                && let Some(number) = PlainNumber::measure(bytes, value.len(), mark)
+                && self.learns_only_digits_from(&number)
+            {
+                (whole, scale) = (whole.max(number.whole_digits()), scale.max(number.scale));
+            } else {
+                self.observe(value.of(text));
+                mark = self.proven_mark();
+                if self.is_text() {
+                    return;
+                }
+            }
+        }
+        let seen = Digits { whole: whole as u8, scale: scale as u8, beyond_bigint: false };
+        self.digits.iter_mut().for_each(|digits| digits.merge(seen));
     }
 
-    /// Returns the first value that is not a short number.
+    /// Until a fraction has proved the mark, each must be tried with both.
+    fn proven_mark(&self) -> u8 {
+        self.proven_reading().map_or(NO_MARK, |reading| MARKS[reading])
+    }
+
     #[inline]
-    fn observe_short_numbers(
-        &mut self,
-        text: &[u8],
-        values: &mut impl Iterator<Item = Span>,
-        mark: u8,
-    ) -> Option<Span> {
-        let (mut whole, mut scale, mut any) = (0, 0, false);
-        let other = values.find(|value| {
-            let bytes = value.window(text);
-            match bytes.and_then(|bytes| ShortNumber::parse(*bytes, value.len(), mark)) {
-                Some(number) => {
-                    (whole, scale) = (number.whole_digits.max(whole), number.scale.max(scale));
-                    any = true;
-                    false
-                }
-                None => !value.is_empty(),
-            }
-        });
-        if any {
-            let seen = Digits { whole: whole as u8, scale: scale as u8, beyond_bigint: false };
-            self.digits.iter_mut().for_each(|digits| digits.merge(seen));
-            self.seen |= NUMBER;
-        }
-        other
+    fn learns_only_digits_from(&self, number: &PlainNumber) -> bool {
+        Number::surely_fits_double(number.whole_digits(), number.scale)
+            || (self.has(TOO_LONG_FOR_DOUBLE) && (number.scale > 0 || number.is_small()))
     }
 
     pub fn observe(&mut self, value: &[u8]) {
@@ -309,6 +312,25 @@ impl Evidence {
         }
         chosen
     }
+}
+
+/// The most digits before the mark among the values that `fixed` reads, and the other values.
+/// Alone in a function, this loop keeps all it needs in registers.
+#[inline(never)]
+fn most_whole_digits(
+    fixed: FixedPoint,
+    text: &[u8],
+    values: impl Iterator<Item = Span>,
+) -> (usize, Vec<Span>) {
+    let (mut most, mut others) = (0, Vec::new());
+    for value in values {
+        match value.window(text).and_then(|bytes| fixed.parse(bytes, value.len())) {
+            Some((_, whole)) => most = whole.max(most),
+            None if value.is_empty() => {}
+            None => others.push(value),
+        }
+    }
+    (most, others)
 }
 
 /// What can decide between two readings, and the words to report it.

@@ -7,6 +7,8 @@
 mod arrays;
 mod body;
 mod evidence;
+pub mod search;
+mod sequence;
 mod source;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

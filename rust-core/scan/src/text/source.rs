@@ -74,18 +74,19 @@ impl Source {
         !self.gzip && self.encoding == UTF_8
     }
 
-    /// The text after the byte order mark. Where it is malformed it is not UTF-8.
-    pub fn stream(&self) -> Result<Stream> {
-        let mut bytes = raw_stream(&self.file, self.gzip)?;
-        io::copy(&mut bytes.by_ref().take(self.mark_bytes), &mut io::sink())?;
+    /// The text from `offset` on, not counting a byte order mark. Where the file is malformed, this
+    /// is not UTF-8.
+    pub fn stream_from(&self, offset: u64) -> Result<Stream> {
+        let bytes = skip(raw_stream(&self.file, self.gzip)?, self.mark_bytes)?;
         if self.encoding == UTF_8 {
-            return Ok(bytes);
+            return skip(bytes, offset);
         }
-        Ok(Box::new(Transcoder {
+        let text = Transcoder {
             bytes: BufReader::with_capacity(BUFFER_BYTES, bytes),
             decoder: Some(self.encoding.new_decoder_without_bom_handling()),
             text: Cursor::default(),
-        }))
+        };
+        skip(Box::new(text), offset)
     }
 
     /// Records that the stream held malformed text, and describes it.
@@ -136,6 +137,11 @@ fn first_raw_bytes(file: &StoredFile) -> Result<(Vec<u8>, bool)> {
 fn raw_stream(file: &StoredFile, gzip: bool) -> Result<Stream> {
     let bytes = file.open()?.into_stream();
     Ok(if gzip { Box::new(Gunzip(MultiGzDecoder::new(bytes))) } else { Box::new(bytes) })
+}
+
+fn skip(mut stream: Stream, bytes: u64) -> Result<Stream> {
+    io::copy(&mut stream.by_ref().take(bytes), &mut io::sink())?;
+    Ok(stream)
 }
 
 fn declared_encoding(

@@ -1,5 +1,8 @@
 //! Files of many blocks, where a cut can fall anywhere.
 
+use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
+use combwise_scan::Batch;
 use rand::prelude::*;
 
 use super::*;
@@ -13,7 +16,12 @@ fn awkward_rows(seed: u64, rows: usize) -> Vec<Vec<String>> {
         let count = random.random_range(1..6);
         (0..count).map(|_| *pieces.choose(&mut random).unwrap()).collect::<String>()
     };
-    (0..rows).map(|row| vec![row.to_string(), text(), text()]).collect()
+    // Stretches of ordinary rows take another way through the reader.
+    let row = |row: usize| match row % 500 < 300 {
+        true => vec![row.to_string(), text(), text()],
+        false => vec![row.to_string(), "plain".into(), "5\" disk".into()],
+    };
+    (0..rows).map(row).collect()
 }
 
 #[test]
@@ -22,7 +30,7 @@ fn what_the_csv_crate_writes_is_read_back() {
     let styles =
         [(QuoteStyle::Necessary, Terminator::CRLF), (QuoteStyle::Always, Terminator::Any(b'\n'))];
     for (seed, (style, terminator)) in styles.into_iter().enumerate() {
-        let rows = awkward_rows(seed as u64, 70_000);
+        let rows = awkward_rows(seed as u64, 90_000);
         let mut writer = csv::WriterBuilder::new()
             .quote_style(style)
             .terminator(terminator)
@@ -35,6 +43,29 @@ fn what_the_csv_crate_writes_is_read_back() {
         plain.has_no_notes();
         assert!(read(gzip(&text)).rows == rows);
         assert!(read(utf16(&format!("\u{feff}{text}"), u16::to_le_bytes)).rows == rows);
+    }
+}
+
+#[test]
+fn splits_of_a_gzip_file_can_be_read_in_any_order() {
+    let lines: String = (0..700_000).map(|row| format!("{row}\n")).collect();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, gzip(format!("n\n{lines}"))).unwrap();
+    let files =
+        delimited::open(&[StoredFile::at(file.path()).unwrap()], &TextOptions::default()).unwrap();
+    let values = |split| {
+        let mut values = Vec::new();
+        let mut keep = |batch: Batch| {
+            values.extend(batch.columns[0].as_primitive::<Int64Type>().values());
+            Ok(())
+        };
+        files[0].read(split, &[0], &mut keep).unwrap();
+        values
+    };
+    let in_order: Vec<Vec<i64>> = (0..files[0].splits()).map(values).collect();
+    assert!(in_order.concat().into_iter().eq(0..700_000));
+    for split in [2, 0, 4, 4, 1, 1, 3, 2] {
+        assert!(values(split) == in_order[split]);
     }
 }
 

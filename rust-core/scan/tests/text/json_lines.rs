@@ -28,6 +28,12 @@ fn numbers_are_exact_and_strings_are_strings() {
 }
 
 #[test]
+fn pythons_words_for_odd_doubles_are_read() {
+    read(r#"{"\" NaN":"NaN \\","b":[NaN, -Infinity, 0.5]}"#)
+        .is("\" NaN:string b:array<double>", &["NaN \\|[NaN, -inf, 0.5]"]);
+}
+
+#[test]
 fn mixed_kinds_become_text() {
     read("{\"a\":1.50,\"b\":1}\n{\"a\":\"x\",\"b\":{\"c\":[2]}}\n{\"a\":true,\"b\":\"null\"}")
         .is("a:string b:string", &["1.50|1", "x|{\"c\":[2]}", "true|null"])

@@ -67,6 +67,21 @@ fn sparse_headers_and_rows_are_not_titles() {
 }
 
 #[test]
+fn a_copied_code_block_is_its_table() {
+    assert_like_clean(format!("```csv\n{CLEAN}```\n"));
+}
+
+#[test]
+fn rows_of_units_and_totals_are_kept_and_pointed_out() {
+    read("item,mass\n,kg\nx,5\n")
+        .is("item:string mass:string", &["~|kg", "x|5"])
+        .notes(&["line 2", "units"]);
+    read("item,mass\nx,5\nTotal,5\n")
+        .is("item:string mass:bigint", &["x|5", "Total|5"])
+        .notes(&["total"]);
+}
+
+#[test]
 fn blank_rows_are_skipped() {
     assert_like_clean(format!("\n{CLEAN},,\n  \n, ,\n\n")).notes(&["skipped 3 rows"]);
 }

@@ -4,6 +4,7 @@
 
 mod bad_input;
 mod blocks;
+mod genome;
 mod json_lines;
 mod layouts;
 mod types;
