@@ -1,5 +1,6 @@
 //! The `combwise` command.
 
+mod allocator;
 mod arguments;
 mod commands;
 mod output;
@@ -14,16 +15,13 @@ use clap::Parser;
 use arguments::{Arguments, Command};
 use report::printable;
 
-/// Summaries take and free large tables all the time, which glibc hands back to the kernel.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const ERROR_STATUS: u8 = 2;
 
 fn main() -> ExitCode {
     // A panic that a reader catches is reported as damage. Only one that gets here is shown.
     static PANIC: OnceLock<String> = OnceLock::new();
     std::panic::set_hook(Box::new(|panic| _ = PANIC.set(panic.to_string())));
+    allocator::configure();
     let arguments = Arguments::parse();
     match std::panic::catch_unwind(|| run(&arguments)) {
         Ok(Ok(errors)) if errors.is_empty() => return ExitCode::SUCCESS,

@@ -64,7 +64,7 @@ impl ColumnProfile {
             None if value_type.is_bytes() => {
                 let (tally, shapes) = Tally::of_texts(&values.texts, value_type);
                 self.distinct = Some(values.texts.len() as u64);
-                self.read_text_counts(&values.texts, &shapes, value_type);
+                self.read_text_counts(&values.texts, &shapes.counts, value_type);
                 tally
             }
             None => match values.numbers.into_keys() {

@@ -7,7 +7,7 @@ use foldhash::quality::FixedState;
 
 use super::Spellings;
 use super::read::{TOP_VALUES, top_values};
-use crate::summary::TextCounts;
+use crate::summary::{Address, TextCounts};
 use crate::tally::most_frequent;
 
 /// Longer values are prose, not labels.
@@ -19,8 +19,8 @@ pub(super) fn spellings(texts: &TextCounts) -> Vec<Spellings> {
         return Vec::new();
     }
     let mut groups = BTreeMap::<Vec<u8>, Vec<(&[u8], u64)>>::new();
-    for position in suspects(texts) {
-        let (value, count) = texts.get(position);
+    for address in suspects(texts) {
+        let (value, count) = texts.get(address);
         let mut folded = Vec::new();
         fold(value, &mut folded);
         groups.entry(folded).or_default().push((value, count));
@@ -37,8 +37,8 @@ pub(super) fn spellings(texts: &TextCounts) -> Vec<Spellings> {
 /// Ids and codes in one case and without spaces, the largest columns, need no search.
 fn may_differ_by_case_or_spaces(texts: &TextCounts) -> bool {
     let (mut upper, mut lower, mut other) = (false, false, false);
-    texts.all_bytes().chunks(4096).any(|chunk| {
-        for &byte in chunk {
+    texts.iter().any(|(value, _)| {
+        for &byte in value {
             upper |= byte.is_ascii_uppercase();
             lower |= byte.is_ascii_lowercase();
             other |= byte as i8 <= b' ' as i8;
@@ -47,19 +47,19 @@ fn may_differ_by_case_or_spaces(texts: &TextCounts) -> bool {
     })
 }
 
-/// The positions of the values whose folded form has the hash of another's.
-fn suspects(texts: &TextCounts) -> Vec<usize> {
-    let position_mask = (texts.len() as u64).next_power_of_two() - 1;
-    let mut folded = Vec::new();
-    let labels = texts.iter().enumerate().filter(|(_, (value, _))| value.len() <= MAX_LABEL_BYTES);
-    let hash_with_position = |(position, (value, _)): (usize, (&[u8], u64))| {
+/// The values whose folded form has the hash of another's.
+fn suspects(texts: &TextCounts) -> Vec<Address> {
+    let (mut folded, mut hashes) = (Vec::new(), Vec::with_capacity(texts.len()));
+    for (address, value, _) in
+        texts.entries().filter(|(_, value, _)| value.len() <= MAX_LABEL_BYTES)
+    {
         fold(value, &mut folded);
-        FixedState::default().hash_one(&folded) & !position_mask | position as u64
-    };
-    let mut hashes: Vec<u64> = labels.map(hash_with_position).collect();
+        hashes.push(FixedState::default().hash_one(&folded) << Address::BITS | u64::from(address));
+    }
     hashes.sort_unstable();
-    let alike = hashes.chunk_by(|a, b| a ^ b <= position_mask).filter(|alike| alike.len() > 1);
-    alike.flatten().map(|hash| (hash & position_mask) as usize).collect()
+    let alike =
+        hashes.chunk_by(|a, b| (a ^ b) >> Address::BITS == 0).filter(|alike| alike.len() > 1);
+    alike.flatten().map(|&hash| hash as Address).collect()
 }
 
 #[inline]

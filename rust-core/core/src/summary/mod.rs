@@ -16,7 +16,7 @@ use crate::arrays::{self, KeySink, span};
 use crate::{Context, HiveType, Result, bail, field_names, match_names};
 pub(crate) use numbers::Keys;
 pub(crate) use sketch::Sketch;
-pub(crate) use texts::TextCounts;
+pub(crate) use texts::{Address, TextCounts};
 pub(crate) use values::Values;
 
 /// Keeps every sum of counts clear of overflow.

@@ -67,7 +67,7 @@ impl NumberCounts {
     /// Gives back spare memory, without losing anything.
     pub fn compact(&mut self) {
         self.settle();
-        if self.window.counts.len() as u64 > self.window.distinct() * SLOTS_PER_DISTINCT {
+        if self.window.heap_size() > self.window.distinct() as usize * size_of::<(i64, u64)>() {
             self.close_window();
         }
         self.narrow.shrink();
@@ -75,9 +75,7 @@ impl NumberCounts {
     }
 
     pub fn heap_size(&self) -> usize {
-        self.window.counts.capacity() * size_of::<u32>()
-            + self.narrow.heap_size()
-            + self.wide.heap_size()
+        self.window.heap_size() + self.narrow.heap_size() + self.wide.heap_size()
     }
 
     /// Every key with its rows, ascending.
@@ -185,6 +183,17 @@ impl Window {
         }
     }
 
+    /// A large window counts as the run that it must become, which can be four times its size.
+    fn heap_size(&self) -> usize {
+        let slots = self.counts.len() as u64;
+        let run = if slots > SPARSE_WINDOW_SLOTS {
+            slots.min(self.rows) as usize * size_of::<(i64, u64)>()
+        } else {
+            0
+        };
+        size_of_val(&self.counts[..]).max(run)
+    }
+
     fn distinct(&self) -> u64 {
         self.counts.iter().filter(|&&count| count > 0).count() as u64
     }
@@ -241,7 +250,8 @@ impl<K: Copy + Ord> Sorter<K> {
     fn sort_pending(&mut self) {
         self.pending.sort_unstable();
         let groups = self.pending.chunk_by(|a, b| a == b);
-        let run = groups.map(|group| (group[0], group.len() as u64)).collect();
+        let mut run = Run::with_capacity(groups.clone().count());
+        run.extend(groups.map(|group| (group[0], group.len() as u64)));
         self.pending.clear();
         self.merge(run);
     }
@@ -273,8 +283,10 @@ impl<K: Copy + Ord> Sorter<K> {
         self.pending.shrink_to_fit();
     }
 
+    /// Includes the room that the pending keys may take in the run.
     fn heap_size(&self) -> usize {
-        self.run.capacity() * size_of::<(K, u64)>() + self.pending.capacity() * size_of::<K>()
+        (self.run.capacity() + self.pending.len()) * size_of::<(K, u64)>()
+            + self.pending.capacity() * size_of::<K>()
     }
 }
 

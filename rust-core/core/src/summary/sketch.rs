@@ -101,7 +101,8 @@ impl Sketch {
         self.tally.merge(&tally);
         texts.iter().for_each(|(value, _)| self.distinct.update(raw_bytes::from_slice(value)));
         self.frequent.add_most_frequent(most_frequent(texts.iter(), FREQUENT_SLOTS));
-        self.shapes.add_most_frequent(most_frequent(shapes.iter(), FREQUENT_SLOTS));
+        self.shapes.add_most_frequent(most_frequent(shapes.counts.iter(), FREQUENT_SLOTS));
+        self.shapes.left_out += shapes.left_out;
     }
 
     pub fn merge(&mut self, other: &Self) {

@@ -1,65 +1,148 @@
 //! Exact counts of byte strings.
+//!
+//! A large table's cost is cache misses. This one is ours because it can look up a group of values
+//! at once, so that their misses overlap, and keeps each count beside its value.
 
 use std::hash::{BuildHasher, Hasher};
+use std::hint::black_box;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
+use foldhash::quality::RandomState;
 
-/// A hash table over one arena, so that a value costs no allocation of its own.
+/// Values live in blocks of this size, so that growing never copies them.
+const BLOCK_BYTES: usize = 1 << 20;
+/// An entry is its count, its length and its value, padded to a multiple of `ALIGNMENT`.
+const HEADER_BYTES: usize = 12;
+const ALIGNMENT: usize = 8;
+const ADDRESSES_PER_BLOCK: usize = BLOCK_BYTES / ALIGNMENT;
+/// Addresses reach 32,768 blocks, which leaves room to merge two full tables.
+const MAX_BLOCKS: usize = 12_000;
+const GROUP: usize = 32;
+/// An index of fewer slots stays in the cache.
+const CACHED_SLOTS: usize = 1 << 14;
+
+/// Where an entry is in its table.
+pub(crate) type Address = u32;
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct TextCounts {
-    arena: Vec<u8>,
-    values: Vec<Counted>,
-    index: HashTable<Slot>,
+    blocks: Vec<Vec<u8>>,
+    /// A hash above an address, or 0. Probed linearly from the place that the hash's top bits give.
+    slots: Vec<u64>,
+    distinct: usize,
+    entry_bytes: usize,
     hasher: RandomState,
 }
 
-#[derive(Debug, Clone, Copy)]
-struct Counted {
-    /// The value starts where the one before it ends.
-    end: usize,
-    count: u64,
-}
-
-/// Keeps its hash, so that the table can grow without reading the values again.
-#[derive(Debug, Clone, Copy)]
-struct Slot {
-    position: u32,
-    hash: u32,
-}
-
-/// The table wants well-mixed bits at both ends of 64.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
-}
-
-#[inline]
-fn value_at<'a>(arena: &'a [u8], values: &[Counted], position: usize) -> &'a [u8] {
-    let start = position.checked_sub(1).map_or(0, |before| values[before].end);
-    &arena[start..values[position].end]
-}
-
 impl TextCounts {
-    /// A column turns into sketches past this, whatever the budget, so that positions fit 32 bits.
-    pub const MAX_DISTINCT: usize = 1 << 30;
-
     #[inline]
     pub fn add(&mut self, value: &[u8], count: u64) {
-        let Self { arena, values, index, hasher } = self;
-        let mut state = hasher.build_hasher();
-        state.write(value);
-        let hash = (state.finish() >> 16) as u32;
-        let same = |slot: &Slot| {
-            slot.hash == hash && value_at(arena, values, slot.position as usize) == value
-        };
-        match index.entry(widen(hash), same, |slot| widen(slot.hash)) {
-            Entry::Occupied(slot) => values[slot.get().position as usize].count += count,
-            Entry::Vacant(slot) => {
-                slot.insert(Slot { position: values.len() as u32, hash });
-                arena.extend_from_slice(value);
-                values.push(Counted { end: arena.len(), count });
+        self.make_room(1);
+        self.insert(value, self.hash(value), count);
+    }
+
+    pub fn add_all<'a>(&mut self, mut values: impl Iterator<Item = (&'a [u8], u64)>) {
+        while self.slots.len() < CACHED_SLOTS {
+            let Some((value, count)) = values.next() else { return };
+            self.add(value, count);
+        }
+        let mut group = Vec::with_capacity(GROUP);
+        loop {
+            group.clear();
+            group.extend(
+                values.by_ref().take(GROUP).map(|(value, count)| (value, self.hash(value), count)),
+            );
+            if group.is_empty() {
+                return;
             }
+            self.make_room(GROUP);
+            self.fetch(group.iter().map(|&(_, hash, _)| hash));
+            group.iter().for_each(|&(value, hash, count)| self.insert(value, hash, count));
+        }
+    }
+
+    /// Reads what the lookups will need. No read waits for another, so they all miss together.
+    fn fetch(&self, hashes: impl Iterator<Item = u32> + Clone) {
+        black_box(hashes.clone().fold(0, |sum, hash| sum ^ self.slots[self.home(hash)]));
+        black_box(hashes.fold(0, |sum, hash| {
+            let slot = self.slots[self.home(hash)];
+            let (block, start) =
+                locate(if (slot >> 32) as u32 == hash { slot as Address } else { 0 });
+            let block = &self.blocks[block];
+            sum ^ block.get(start).unwrap_or(&0) ^ block.get(start + 63).unwrap_or(&0)
+        }));
+    }
+
+    /// Never 0, which marks a free slot.
+    #[inline]
+    fn hash(&self, value: &[u8]) -> u32 {
+        let mut state = self.hasher.build_hasher();
+        state.write(value);
+        state.finish() as u32 | 1
+    }
+
+    #[inline]
+    fn home(&self, hash: u32) -> usize {
+        ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize
+    }
+
+    #[inline]
+    fn insert(&mut self, value: &[u8], hash: u32, count: u64) {
+        let mut at = self.home(hash);
+        while self.slots[at] != 0 {
+            let slot = self.slots[at];
+            if (slot >> 32) as u32 == hash {
+                let (block, start) = locate(slot as Address);
+                let entry = &mut self.blocks[block][start..];
+                let (held, rows) = read_entry(entry);
+                if held == value {
+                    return entry[..8].copy_from_slice(&(rows + count).to_ne_bytes());
+                }
+            }
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        self.slots[at] = u64::from(hash) << 32 | u64::from(self.append(value, count));
+    }
+
+    fn append(&mut self, value: &[u8], count: u64) -> Address {
+        let size = entry_size(value);
+        if self.blocks.last().is_none_or(|block| block.len() + size > BLOCK_BYTES) {
+            // The first block starts empty and grows, so that a table of few values is tiny.
+            self.blocks.push(Vec::with_capacity(if self.blocks.is_empty() {
+                size
+            } else {
+                size.max(BLOCK_BYTES)
+            }));
+        }
+        let last = self.blocks.len() - 1;
+        let block = &mut self.blocks[last];
+        let start = block.len();
+        block.extend_from_slice(&count.to_ne_bytes());
+        block.extend_from_slice(&(value.len() as u32).to_ne_bytes());
+        block.extend_from_slice(value);
+        block.resize(start + size, 0);
+        self.distinct += 1;
+        self.entry_bytes += size;
+        address(last, start)
+    }
+
+    #[inline]
+    fn make_room(&mut self, values: usize) {
+        if 2 * (self.distinct + values) > self.slots.len() {
+            self.grow();
+        }
+    }
+
+    /// Slots are nearly in the order of their hashes, so this reads and writes in sequence.
+    #[cold]
+    fn grow(&mut self) {
+        let slots = (2 * self.slots.len()).max(4);
+        let old = std::mem::replace(&mut self.slots, vec![0; slots]);
+        for slot in old.into_iter().filter(|&slot| slot != 0) {
+            let mut at = self.home((slot >> 32) as u32);
+            while self.slots[at] != 0 {
+                at = (at + 1) & (slots - 1);
+            }
+            self.slots[at] = slot;
         }
     }
 
@@ -67,29 +150,90 @@ impl TextCounts {
         if other.len() > self.len() {
             std::mem::swap(self, &mut other);
         }
-        other.iter().for_each(|(value, count)| self.add(value, count));
+        self.add_all(other.iter());
     }
 
     pub fn len(&self) -> usize {
-        self.values.len()
+        self.distinct
     }
 
-    pub fn get(&self, position: usize) -> (&[u8], u64) {
-        (value_at(&self.arena, &self.values, position), self.values[position].count)
+    /// A full table must turn into sketches, whatever the budget.
+    pub fn is_full(&self) -> bool {
+        self.blocks.len() > MAX_BLOCKS
     }
 
-    /// Every value with its rows, in no set order.
-    pub fn iter(&self) -> impl Iterator<Item = (&[u8], u64)> + Clone {
-        (0..self.len()).map(|position| self.get(position))
+    pub fn get(&self, address: Address) -> (&[u8], u64) {
+        let (block, start) = locate(address);
+        read_entry(&self.blocks[block][start..])
     }
 
-    /// The values end to end.
-    pub fn all_bytes(&self) -> &[u8] {
-        &self.arena
+    /// Every value with its address and its rows, in no set order.
+    pub fn entries(&self) -> impl Iterator<Item = (Address, &[u8], u64)> {
+        self.blocks.iter().enumerate().flat_map(|(number, block)| {
+            let mut start = 0;
+            std::iter::from_fn(move || {
+                let (value, count) =
+                    read_entry(block.get(start..).filter(|rest| !rest.is_empty())?);
+                let entry = (address(number, start), value, count);
+                start += entry_size(value);
+                Some(entry)
+            })
+        })
     }
 
-    /// What is in use. The spare room of the vectors is untouched, so it takes no memory.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u8], u64)> {
+        self.entries().map(|(_, value, count)| (value, count))
+    }
+
     pub fn heap_size(&self) -> usize {
-        self.arena.len() + size_of_val(&self.values[..]) + self.index.allocation_size()
+        self.entry_bytes + size_of_val(&self.slots[..])
+    }
+}
+
+fn address(block: usize, start: usize) -> Address {
+    (block * ADDRESSES_PER_BLOCK + start / ALIGNMENT) as Address
+}
+
+fn locate(address: Address) -> (usize, usize) {
+    (address as usize / ADDRESSES_PER_BLOCK, address as usize % ADDRESSES_PER_BLOCK * ALIGNMENT)
+}
+
+fn entry_size(value: &[u8]) -> usize {
+    (HEADER_BYTES + value.len()).next_multiple_of(ALIGNMENT)
+}
+
+#[inline]
+fn read_entry(entry: &[u8]) -> (&[u8], u64) {
+    let &[count @ .., l0, l1, l2, l3] = entry.first_chunk().unwrap_or(&[0; HEADER_BYTES]);
+    let length = u32::from_ne_bytes([l0, l1, l2, l3]) as usize;
+    (&entry[HEADER_BYTES..][..length], u64::from_ne_bytes(count))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use rand::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn counts_equal_a_plain_maps_across_blocks_and_for_huge_values() {
+        let rng = &mut StdRng::seed_from_u64(1);
+        let mut values: Vec<Vec<u8>> = (0..200_000)
+            .map(|_| "ab".repeat(rng.random_range(0..9)) + &rng.random_range(0..9000).to_string())
+            .map(String::into_bytes)
+            .collect();
+        for length in [0, BLOCK_BYTES - HEADER_BYTES, 3 * BLOCK_BYTES, 3 * BLOCK_BYTES] {
+            values.insert(rng.random_range(0..values.len()), vec![7; length]);
+        }
+        let (mut counts, mut expected) = (TextCounts::default(), BTreeMap::new());
+        counts.add_all(values.iter().map(|value| (&value[..], 2)));
+        values.iter().for_each(|value| *expected.entry(&value[..]).or_insert(0) += 2);
+        assert_eq!(counts.len(), expected.len());
+        assert!(
+            counts.entries().map(|(address, ..)| counts.get(address)).collect::<BTreeMap<_, _>>()
+                == expected
+        );
     }
 }

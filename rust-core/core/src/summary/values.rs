@@ -43,10 +43,10 @@ impl Values {
             for_each_valid(array.keys().values(), nulls, |id| counts[id as usize] += 1);
         } else if hive_type.is_bytes() {
             let values = ByteValues::of(array, hive_type)?;
-            let add = |row| self.texts.add(values.get(row), 1);
+            let once = |row| (values.get(row), 1);
             match nulls {
-                Some(nulls) => nulls.valid_indices().for_each(add),
-                None => (0..array.len()).for_each(add),
+                Some(nulls) => self.texts.add_all(nulls.valid_indices().map(once)),
+                None => self.texts.add_all((0..array.len()).map(once)),
             }
         } else {
             arrays::read_keys(array, hive_type, self.numbers.sink(nulls))?;
@@ -75,7 +75,7 @@ impl Values {
         let used = counts.into_iter().enumerate().filter(|&(_, count)| count > 0);
         if hive_type.is_bytes() {
             if let Ok(values) = ByteValues::of(&values, hive_type) {
-                used.for_each(|(id, count)| self.texts.add(values.get(id), count));
+                self.texts.add_all(used.map(|(id, count)| (values.get(id), count)));
             }
         } else if let Ok(keys) = arrays::collect_keys(&values, hive_type) {
             let negative_zero = hive_type.is_floating().then(|| float_key(-0.0).into());
@@ -139,7 +139,7 @@ impl Values {
 
     fn limit_exact_counts(&mut self, hive_type: &HiveType) {
         let gathered = self.sketch.is_some() && self.exact_size() > GATHERED_BYTES;
-        if gathered || self.texts.len() > TextCounts::MAX_DISTINCT {
+        if gathered || self.texts.is_full() {
             self.turn_into_sketch(hive_type);
         }
     }

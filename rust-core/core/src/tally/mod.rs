@@ -16,7 +16,7 @@ use crate::summary::TextCounts;
 use crate::value::float_key;
 pub(crate) use moments::Moments;
 pub(crate) use personal::PersonalCounts;
-use shape::Shaper;
+pub(crate) use shape::Shapes;
 
 pub(crate) trait Key: Copy + Ord + Into<i128> {}
 impl Key for i64 {}
@@ -110,9 +110,8 @@ impl Tally {
     }
 
     /// Also gives the counts of the values' shapes.
-    pub fn of_texts(texts: &TextCounts, hive_type: &HiveType) -> (Self, TextCounts) {
+    pub fn of_texts(texts: &TextCounts, hive_type: &HiveType) -> (Self, Shapes) {
         let mut tally = Self::default();
-        let mut shaper = Shaper::default();
         let mut range = None;
         for (value, count) in texts.iter() {
             tally.rows += count;
@@ -120,13 +119,12 @@ impl Tally {
             range = hull(range, Some((value, value)));
             if hive_type.is_text() {
                 tally.add_text(value, count);
-                shaper.add(value, count);
             } else {
                 tally.lengths.add(value.len() as u64, count);
             }
         }
         tally.text_range = range.map(|(low, high)| (low.to_vec(), high.to_vec()));
-        (tally, shaper.finish())
+        (tally, if hive_type.is_text() { Shapes::of(texts) } else { Shapes::default() })
     }
 
     #[inline]
