@@ -92,6 +92,7 @@ fn table_section(table: &TableProfile, id: &str) -> Markup {
 
 fn column_card(column: &ColumnProfile, id: &str) -> Markup {
     let values = column.rows - column.nulls;
+    let repeated = &column.top[..column.top.partition_point(|top| top.count > 1)];
     // A shape that few values share says nothing.
     let has_shapes = column.shapes.first().is_some_and(|shape| shape.count * 10 >= values);
     html! {
@@ -119,8 +120,8 @@ fn column_card(column: &ColumnProfile, id: &str) -> Markup {
                 }
             }
             div {
-                @if column.top.first().is_some_and(|top| top.count > 1) {
-                    h4 { (marked(column, "Frequent values")) } (bars(&column.top, values))
+                @if !repeated.is_empty() {
+                    h4 { (marked(column, "Frequent values")) } (bars(repeated, values))
                 } @else if !column.top.is_empty() {
                     h4 { "No value repeats" } @for entry in column.top.iter().take(5) { p.spellings { (value(&entry.value)) } }
                 }

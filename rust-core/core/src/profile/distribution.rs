@@ -66,9 +66,11 @@ fn whole_edges(low: i128, high: i128, hive_type: &HiveType) -> Vec<i128> {
     let mut widths =
         powers.flat_map(|power| ROUND_DIGITS.map(|digit| power.saturating_mul(digit.into())));
     let width = widths.find(|&width| width >= least_width).unwrap_or(least_width);
-    let first = low.div_euclid(width);
-    (1..=i128::from(MAX_STEPS))
-        .filter_map(|step| first.checked_add(step)?.checked_mul(width))
+    // Counting from the least integer puts ids from 1 to 100 in equal bins, with no stub for 100.
+    let first =
+        if hive_type.scale() == 0 { low } else { low.saturating_sub(low.rem_euclid(width)) };
+    std::iter::successors(first.checked_add(width), |edge| edge.checked_add(width))
+        .take(MAX_STEPS as usize)
         .collect()
 }
 

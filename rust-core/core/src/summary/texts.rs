@@ -19,6 +19,7 @@ const MAX_BLOCKS: usize = 12_000;
 const GROUP: usize = 32;
 /// An index of fewer slots stays in the cache.
 const CACHED_SLOTS: usize = 1 << 14;
+const QUICK_GROWTH_SLOTS: usize = 1 << 18;
 
 /// Where an entry is in its table.
 pub(crate) type Address = u32;
@@ -135,9 +136,16 @@ impl TextCounts {
     /// Slots are nearly in the order of their hashes, so this reads and writes in sequence.
     #[cold]
     fn grow(&mut self) {
-        let slots = (2 * self.slots.len()).max(4);
-        let old = std::mem::replace(&mut self.slots, vec![0; slots]);
-        for slot in old.into_iter().filter(|&slot| slot != 0) {
+        let factor = if self.slots.len() < QUICK_GROWTH_SLOTS { 4 } else { 2 };
+        let slots = factor * self.slots.len().max(1);
+        let mut old = std::mem::replace(&mut self.slots, vec![0; slots]);
+        // Half the slots are free, so a branch on that would be mispredicted half the time.
+        let mut used = 0;
+        for at in 0..old.len() {
+            old[used] = old[at];
+            used += usize::from(old[at] != 0);
+        }
+        for &slot in &old[..used] {
             let mut at = self.home((slot >> 32) as u32);
             while self.slots[at] != 0 {
                 at = (at + 1) & (slots - 1);
@@ -169,15 +177,15 @@ impl TextCounts {
 
     /// Every value with its address and its rows, in no set order.
     pub fn entries(&self) -> impl Iterator<Item = (Address, &[u8], u64)> {
-        self.blocks.iter().enumerate().flat_map(|(number, block)| {
-            let mut start = 0;
-            std::iter::from_fn(move || {
-                let (value, count) =
-                    read_entry(block.get(start..).filter(|rest| !rest.is_empty())?);
-                let entry = (address(number, start), value, count);
-                start += entry_size(value);
-                Some(entry)
-            })
+        let (mut number, mut start) = (0, 0);
+        std::iter::from_fn(move || {
+            if start == self.blocks.get(number)?.len() {
+                (number, start) = (number + 1, 0);
+            }
+            let (value, count) = read_entry(&self.blocks.get(number)?[start..]);
+            let entry = (address(number, start), value, count);
+            start += entry_size(value);
+            Some(entry)
         })
     }
 

@@ -81,11 +81,11 @@ fn each_shape(texts: &TextCounts, mut visit: impl FnMut(&[u8], u64) -> bool) -> 
 /// Takes `LANES` bytes a step. The last step overlaps the one before, so no slow tail is left.
 #[inline]
 fn write_ascii_shape<const LANES: usize>(value: &[u8], shape: &mut [u8]) {
-    let steps = shape.as_chunks_mut::<LANES>().0.iter_mut().zip(value.as_chunks::<LANES>().0);
-    steps.for_each(|(symbols, bytes)| *symbols = bytes.map(ascii_symbol));
-    if let (Some(symbols), Some(bytes)) = (shape.last_chunk_mut::<LANES>(), value.last_chunk()) {
-        *symbols = bytes.map(ascii_symbol);
-    }
+    let step = |(symbols, &bytes): (&mut [u8; LANES], &[u8; LANES])| {
+        symbols.iter_mut().zip(bytes).for_each(|(symbol, byte)| *symbol = ascii_symbol(byte));
+    };
+    shape.as_chunks_mut().0.iter_mut().zip(value.as_chunks().0).for_each(step);
+    shape.last_chunk_mut().zip(value.last_chunk()).into_iter().for_each(step);
 }
 
 /// Arithmetic in place of branches, which would keep the loop from being vectorised.
