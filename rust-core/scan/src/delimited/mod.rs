@@ -3,6 +3,7 @@
 mod dialect;
 mod grid;
 mod layout;
+mod sample;
 mod survey;
 
 use std::sync::Arc;

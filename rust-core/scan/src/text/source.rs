@@ -14,6 +14,8 @@ use crate::StoredFile;
 const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 const FIRST_BYTES: u64 = 4096;
 const BUFFER_BYTES: usize = 64 << 10;
+/// Makes chardetng favour Windows-1252. Without it, a table's few accents mislead it: £ becomes Ł.
+const WESTERN_DOMAIN: &[u8] = b"pt";
 const OTHER_FORMATS: [(&[u8], &str); 12] = [
     (b"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save the sheet as CSV"),
     (b"\xd0\xcf\x11\xe0", "an Office document; save the sheet as CSV"),
@@ -66,7 +68,10 @@ impl Source {
         if declared.is_some() || !source.found_not_utf8.load(Ordering::Relaxed) {
             return result;
         }
-        pass(&Self { encoding: source.guess_encoding()?, guessed: true, ..source })
+        match source.guess_encoding()? {
+            Some(encoding) => pass(&Self { encoding, guessed: true, ..source }),
+            None => result,
+        }
     }
 
     /// Whether the file's bytes are its text, so that any part can be read alone.
@@ -100,10 +105,11 @@ impl Source {
         self.guessed.then(|| format!("not UTF-8, so read as {name}; --encoding names another"))
     }
 
-    fn guess_encoding(&self) -> Result<&'static Encoding> {
+    /// `None` for text that is mostly UTF-8, which any other encoding would garble.
+    fn guess_encoding(&self) -> Result<Option<&'static Encoding>> {
         let mut bytes = BufReader::new(raw_stream(&self.file, self.gzip)?);
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-        let (mut line, mut fed) = (Vec::new(), 0);
+        let (mut line, mut fed, mut votes_for_utf8) = (Vec::new(), 0, 0);
         // The detector is slow, and learns nothing from ASCII.
         while fed < BUFFER_BYTES
             && bytes.by_ref().take(BUFFER_BYTES as u64).read_until(b'\n', &mut line)? > 0
@@ -111,10 +117,11 @@ impl Source {
             if !line.is_ascii() {
                 detector.feed(&line, false);
                 fed += line.len();
+                votes_for_utf8 += if str::from_utf8(&line).is_ok() { 1 } else { -1 };
             }
             line.clear();
         }
-        Ok(detector.guess(None, Utf8Detection::Deny))
+        Ok((votes_for_utf8 < 0).then(|| detector.guess(Some(WESTERN_DOMAIN), Utf8Detection::Deny)))
     }
 }
 

@@ -37,6 +37,10 @@ fn an_unclosed_quote_names_its_line() {
 #[test]
 fn malformed_text_is_never_replaced() {
     assert_refused(b"\xef\xbb\xbfa,b\n1,\xe9\n", &["line 2", "UTF-8"]);
+    assert_refused(
+        ["a,b\n1,José\n2,Jos".as_bytes(), b"\xe9\n"].concat(),
+        &["line 3", "--encoding"],
+    );
     let text = utf16("\u{feff}a,b\n1,2\n3,4", u16::to_le_bytes);
     assert_refused(&text[..text.len() - 1], &["line 3", "UTF-16LE"]);
     let options = TextOptions { encoding: Some("klingon".into()), ..TextOptions::default() };

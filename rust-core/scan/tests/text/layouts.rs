@@ -40,6 +40,21 @@ fn encodings_and_gzip_do_not_matter() {
 }
 
 #[test]
+fn old_encodings_are_told_apart() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    for (encoding, value) in [
+        (WINDOWS_1252, "£12"),
+        (WINDOWS_1252, "naïve"),
+        (WINDOWS_1251, "Анна Смирнова"),
+        (SHIFT_JIS, "さとう 東京都"),
+    ] {
+        read(encoding.encode(&format!("a,b\n1,{value}\n")).0)
+            .is("a:bigint b:string", &[&format!("1|{value}")])
+            .notes(&[encoding.name()]);
+    }
+}
+
+#[test]
 fn titles_are_skipped_with_a_note() {
     for title in [
         "Price list\n",
@@ -93,6 +108,9 @@ fn a_first_row_of_data_is_kept() {
         .is("column1:bigint column2:string column3:date", &["7|Ana|2024-01-31", "8|Rui|2024-02-01"])
         .notes(&["--header"]);
     assert_eq!(read_with(text, |it| it.header = true).rows.len(), 1);
+    read("# no names\n7,x\n8,y\n").is("column1:bigint column2:string", &["7|x", "8|y"]);
+    read("Ana,1990\nRui,1985\n").is("column1:string column2:bigint", &["Ana|1990", "Rui|1985"]);
+    read("place,2024\nPT,5\n").is("place:string 2024:bigint", &["PT|5"]).notes(&["--no-header"]);
     read_with("a,b\n", |it| it.no_header = true).is("column1:string column2:string", &["a|b"]);
     read("place,2024-01-31\nPT,5\n").is("place:string 2024-01-31:bigint", &["PT|5"]);
 }
@@ -125,7 +143,9 @@ fn ragged_rows_lose_nothing() {
 #[test]
 fn one_column_may_hold_separators_and_nulls() {
     read("price\n1,5\n2,25\n").is("price:decimal(3,2)", &["1.50", "2.25"]);
-    read("name\nSmith, John\nDoe, Jane\n").is("name:string", &["Smith, John", "Doe, Jane"]);
+    read("name\nSmith, John\nDoe, Jane\n")
+        .is("name:string", &["Smith, John", "Doe, Jane"])
+        .notes(&["--delimiter"]);
     read("name\n\"a,b\"\nc;d\n").is("name:string", &["a,b", "c;d"]);
     read("n\r\n\r\n1\r\n\r\n2\r\n\r\n").is("n:bigint", &["~", "1", "~", "2"]).notes(&["null"]);
 }
@@ -145,6 +165,8 @@ fn quotes_keep_their_content() {
 
 #[test]
 fn separators_inside_values_do_not_mislead() {
+    let list = "7,".repeat(30_000);
+    assert!(read(format!("id\tlist\n1\t{list}\n")).rows == [["1", &list]]);
     read("id,tags\n1,a;b;c\n2,d;e;f\n").is("id:bigint tags:string", &["1|a;b;c", "2|d;e;f"]);
     read("name, first;cost, EUR\nA, B;1,5\n")
         .is("name, first:string cost, EUR:decimal(2,1)", &["A, B|1.5"]);
