@@ -13,6 +13,10 @@ use std::time::Instant;
 use combwise_core::{Context, Result};
 use combwise_scan::{StoredFile, orc};
 
+/// As in the `combwise` program.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> Result<()> {
     let mut paths: Vec<String> = std::env::args().skip(1).collect();
     let by_column = paths.extract_if(.., |argument| argument == "--by-column").count() > 0;

@@ -132,11 +132,10 @@ impl<'a> Stream<'a> {
                 self.append(chunk);
                 return Ok(());
             };
-            let has_room = self.buffer.len() >= self.ready.end + block_bytes + LOOKAHEAD;
-            if has_room || !self.unread.is_empty() {
+            if self.buffer.len() >= self.ready.end + block_bytes + LOOKAHEAD {
                 self.ready.end += decompressor.run(codec, chunk, self.room(block_bytes))?;
             } else {
-                // A last chunk may be tiny, and a thousand columns must not take a block each.
+                // The chunk may be tiny, and a thousand columns must not take a block each.
                 block.resize(block_bytes, 0);
                 let length = decompressor.run(codec, chunk, block)?;
                 self.append(&block[..length]);

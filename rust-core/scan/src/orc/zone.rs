@@ -11,8 +11,10 @@ use super::stripe::lock;
 
 /// 2015-01-01 in seconds since 1970. ORC counts from that midnight in the writer's zone.
 const ORC_EPOCH: i64 = 1_420_070_400;
-/// Java knows no history before 1900, and uses the zone's present standard offset there.
+/// Java knows no history before 1900, and uses the zone's latest standard offset there.
 const YEAR_1900: i64 = -2_208_988_800;
+/// What was latest for the writer is not recorded. The offset of 2025 suits most files.
+const YEAR_2025: i64 = 1_735_689_600;
 /// From 2100 every zone follows a yearly rule, which repeats with the calendar every 400 years.
 const YEAR_2100: i64 = 4_102_444_800;
 const CYCLE: i64 = 146_097 * 86_400;
@@ -96,7 +98,7 @@ impl Zone {
         let index = steps.map(|at| periods.partition_point(|&(end, _)| end <= at) as u16).collect();
         Ok(Self {
             epoch: ORC_EPOCH - offset_at(ORC_EPOCH - offset_at(ORC_EPOCH)?)?,
-            standard_offset: offset_at(YEAR_2100)?.min(offset_at(YEAR_2100 + 182 * 86_400)?),
+            standard_offset: offset_at(YEAR_2025)?.min(offset_at(YEAR_2025 + 182 * 86_400)?),
             periods,
             index,
         })
@@ -153,4 +155,37 @@ fn custom_offset(id: &str) -> Option<Offset> {
         _ => return None,
     };
     Offset::from_seconds(sign * seconds).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn custom_ids_are_fixed_offsets() {
+        for (id, minutes) in [("GMT+08:00", 480), ("GMT-0330", -210), ("GMT+8", 480), ("GMT", 0)] {
+            assert_eq!(Zone::named(id).unwrap().fixed_offset(), Some(minutes * 60), "{id}");
+        }
+    }
+
+    #[test]
+    fn every_short_id_is_known() {
+        assert!(SHORT_IDS.iter().all(|(short, _)| Zone::named(short).is_ok()));
+    }
+
+    #[test]
+    fn an_unknown_zone_is_not_taken_for_utc() {
+        for id in ["Mars/Olympus", "GMT+", "GMT+99:00", "GMTé", "../../etc/localtime"] {
+            assert!(Zone::named(id).is_err_and(|error| error.to_string().contains(id)), "{id}");
+        }
+    }
+
+    #[test]
+    fn the_offset_changes_at_the_very_second() {
+        let zone = Zone::named("PST").unwrap();
+        for change in ["2014-03-09T10:00:00Z", "2100-03-14T10:00:00Z", "9999-03-14T10:00:00Z"] {
+            let instant = change.parse::<Timestamp>().unwrap().as_second();
+            assert_eq!([instant - 1, instant].map(|at| zone.offset(at) / 3600), [-8, -7]);
+        }
+    }
 }

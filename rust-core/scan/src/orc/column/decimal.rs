@@ -10,7 +10,7 @@ use combwise_core::{Error, MAX_DECIMAL_PRECISION, Result};
 use orc_rust::proto::stream::Kind as StreamKind;
 
 use super::{Column, Slots, Values};
-use crate::orc::kernels::{Kernels, long_varint, with_best_kernels};
+use crate::orc::kernels::{Kernels, wide_varint, with_best_kernels};
 use crate::orc::runs::{Runs, Version};
 use crate::orc::stream::Stream;
 
@@ -50,16 +50,22 @@ impl Shape {
     }
 
     /// Brings digits to the column's scale, rounding half away from zero as Hive does.
-    #[inline]
+    #[inline(always)]
     fn rescale(self, digits: i128, own_scale: i8) -> Result<i128> {
-        let places = i64::from(self.scale) - i64::from(own_scale);
-        let value = match POWERS_OF_TEN.get(places.unsigned_abs() as usize) {
-            Some(&factor) if places >= 0 => digits.checked_mul(factor),
-            Some(&divisor) => Some(digits / divisor + digits % divisor / (divisor / 2)),
-            None => (places < 0 || digits == 0).then_some(0),
-        };
-        let limit = POWERS_OF_TEN[MAX_DECIMAL_PRECISION as usize].unsigned_abs();
-        value.filter(|value| value.unsigned_abs() < limit).ok_or_else(|| self.overflow())
+        let places = i32::from(self.scale) - i32::from(own_scale);
+        let magnitude = places.unsigned_abs() as usize;
+        match POWERS_OF_TEN.get(magnitude) {
+            Some(&factor) if places >= 0 => {
+                let limit = POWERS_OF_TEN[usize::from(MAX_DECIMAL_PRECISION) - magnitude];
+                if digits.unsigned_abs() >= limit as u128 {
+                    return Err(self.overflow());
+                }
+                Ok(digits * factor)
+            }
+            Some(&divisor) => Ok(digits / divisor + digits % divisor / (divisor / 2)),
+            None if places < 0 || digits == 0 => Ok(0),
+            None => Err(self.overflow()),
+        }
     }
 
     #[cold]
@@ -117,7 +123,7 @@ impl Values for Wide<'_> {
             while position < window.starts
                 && let Some(&own_scale) = scales.get(values.len())
             {
-                let (raw, size) = long_varint(&window.bytes[position..], u128::BITS)?;
+                let (raw, size) = wide_varint(&window.bytes[position..])?;
                 position += size;
                 let digits = (raw >> 1) as i128 ^ -((raw & 1) as i128);
                 values.push(self.shape.rescale(digits, own_scale)?);

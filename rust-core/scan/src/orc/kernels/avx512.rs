@@ -5,11 +5,9 @@ use std::mem::transmute;
 use std::sync::LazyLock;
 
 use arrow_buffer::{ArrowNativeType, NullBuffer};
-use combwise_core::Result;
 
-use super::{Kernels, POWERS_OF_TEN, Portable, read_varint, unzigzag};
+use super::{Kernels, POWERS_OF_TEN, Portable};
 use crate::orc::runs::{Lane, Progress};
-use crate::orc::stream::Window;
 
 /// Proof that the processor has every feature that [`Avx512::run`] enables.
 #[derive(Clone, Copy)]
@@ -100,25 +98,39 @@ impl Kernels for Avx512 {
     }
 
     #[inline(always)]
-    fn varints(self, window: Window, output: &mut [i64]) -> Result<Progress> {
-        let mut done = Progress::default();
-        while done.bytes < window.starts && done.values < output.len() {
-            let step = if done.bytes + 64 <= window.starts
-                && let Some(output) = output[done.values..].first_chunk_mut()
-            {
-                self.short_varints(&window.bytes[done.bytes..], output)
-            } else {
-                Progress::default()
-            };
-            if step.values > 0 {
-                done.bytes += step.bytes;
-                done.values += step.values;
-            } else {
-                output[done.values] = unzigzag(read_varint(window.bytes, &mut done.bytes)?);
-                done.values += 1;
+    fn short_varints(self, input: &[u8], output: &mut [i64; 64]) -> Progress {
+        // SAFETY: `self` proves the features. No pointers are used.
+        unsafe {
+            let input = load(input);
+            let continued = _mm512_movepi8_mask(input);
+            let pairs = continued & continued >> 1;
+            let quads = pairs & pairs >> 2;
+            if quads & quads >> 4 != 0 {
+                return Progress::default();
             }
+            let last_bytes = !continued;
+            let values = last_bytes.count_ones() as usize;
+            let positions = vector(const { bytes!(|at| at) });
+            let starts = _mm512_maskz_compress_epi8(last_bytes << 1 | 1, positions);
+            let ends = _mm512_maskz_compress_epi8(last_bytes, positions);
+            let septets = _mm512_and_si512(input, _mm512_set1_epi8(0x7f));
+
+            let mut owners = vector(const { bytes!(|at| at / 8) });
+            for group in output.as_chunks_mut::<8>().0.iter_mut().take(values.div_ceil(8)) {
+                let offsets = vector(const { bytes!(|at| at % 8) });
+                let sources = _mm512_add_epi8(_mm512_permutexvar_epi8(owners, starts), offsets);
+                let own = _mm512_cmple_epu8_mask(sources, _mm512_permutexvar_epi8(owners, ends));
+                let bytes = _mm512_maskz_permutexvar_epi8(own, sources, septets);
+                // Joins 7 bits to 14, 14 to 28 and 28 to 56.
+                let pairs = _mm512_maddubs_epi16(_mm512_set1_epi16(0x8001u16 as i16), bytes);
+                let quads = _mm512_madd_epi16(pairs, _mm512_set1_epi32(0x4000_0001));
+                let low = _mm512_and_si512(quads, _mm512_set1_epi64(0x0fff_ffff));
+                let high = _mm512_slli_epi64::<28>(_mm512_srli_epi64::<32>(quads));
+                *group = transmute::<__m512i, [i64; 8]>(self.unzigzag(_mm512_or_si512(low, high)));
+                owners = _mm512_add_epi8(owners, _mm512_set1_epi8(8));
+            }
+            Progress { bytes: 64 - last_bytes.leading_zeros() as usize, values }
         }
-        Ok(done)
     }
 
     #[inline(always)]
@@ -179,43 +191,6 @@ impl Kernels for Avx512 {
 }
 
 impl Avx512 {
-    /// Decodes the varints that end within the first 64 bytes, unless one has more than 8.
-    #[inline(always)]
-    fn short_varints(self, input: &[u8], output: &mut [i64; 64]) -> Progress {
-        // SAFETY: `self` proves the features. No pointers are used.
-        unsafe {
-            let input = load(input);
-            let continued = _mm512_movepi8_mask(input);
-            let pairs = continued & continued >> 1;
-            let quads = pairs & pairs >> 2;
-            if quads & quads >> 4 != 0 {
-                return Progress::default();
-            }
-            let last_bytes = !continued;
-            let values = last_bytes.count_ones() as usize;
-            let positions = vector(const { bytes!(|at| at) });
-            let starts = _mm512_maskz_compress_epi8(last_bytes << 1 | 1, positions);
-            let ends = _mm512_maskz_compress_epi8(last_bytes, positions);
-            let septets = _mm512_and_si512(input, _mm512_set1_epi8(0x7f));
-
-            let mut owners = vector(const { bytes!(|at| at / 8) });
-            for group in output.as_chunks_mut::<8>().0.iter_mut().take(values.div_ceil(8)) {
-                let offsets = vector(const { bytes!(|at| at % 8) });
-                let sources = _mm512_add_epi8(_mm512_permutexvar_epi8(owners, starts), offsets);
-                let own = _mm512_cmple_epu8_mask(sources, _mm512_permutexvar_epi8(owners, ends));
-                let bytes = _mm512_maskz_permutexvar_epi8(own, sources, septets);
-                // Joins 7 bits to 14, 14 to 28 and 28 to 56.
-                let pairs = _mm512_maddubs_epi16(_mm512_set1_epi16(0x8001u16 as i16), bytes);
-                let quads = _mm512_madd_epi16(pairs, _mm512_set1_epi32(0x4000_0001));
-                let low = _mm512_and_si512(quads, _mm512_set1_epi64(0x0fff_ffff));
-                let high = _mm512_slli_epi64::<28>(_mm512_srli_epi64::<32>(quads));
-                *group = transmute::<__m512i, [i64; 8]>(self.unzigzag(_mm512_or_si512(low, high)));
-                owners = _mm512_add_epi8(owners, _mm512_set1_epi8(8));
-            }
-            Progress { bytes: 64 - last_bytes.leading_zeros() as usize, values }
-        }
-    }
-
     #[inline(always)]
     fn unzigzag(self, raw: __m512i) -> __m512i {
         // SAFETY: `self` proves the features.

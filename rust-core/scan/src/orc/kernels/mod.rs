@@ -6,7 +6,7 @@ pub mod avx512;
 mod tests;
 
 use arrow_buffer::{ArrowNativeType, NullBuffer};
-use combwise_core::{Result, bail};
+use combwise_core::{Error, Result};
 
 use super::runs::{Lane, Progress};
 use super::stream::Window;
@@ -44,13 +44,47 @@ const POWERS_OF_TEN: [i64; 32] = {
 };
 
 const CONTINUATION_BITS: u64 = 0x8080_8080_8080_8080;
+/// Masks for the first zero to eight bytes of a word.
+const LOW_BYTES: [u64; 9] = [
+    0,
+    0xff,
+    0xffff,
+    0xff_ffff,
+    0xffff_ffff,
+    u64::MAX >> 24,
+    u64::MAX >> 16,
+    u64::MAX >> 8,
+    u64::MAX,
+];
 
 pub trait Kernels: Copy {
     /// Unpacks eight big-endian values of one of ORC's bit widths, from at least 64 bytes.
     fn unpack<T: Lane, const ZIGZAG: bool>(self, input: &[u8], width: usize, output: &mut [T; 8]);
 
+    /// Decodes the signed varints that end within the first 64 bytes, of at least 72. It may stop
+    /// early, and does before one of more than eight bytes.
+    fn short_varints(self, input: &[u8], output: &mut [i64; 64]) -> Progress;
+
     /// Decodes signed varints until `output` is full or the window has no more.
-    fn varints(self, window: Window, output: &mut [i64]) -> Result<Progress>;
+    #[inline(always)]
+    fn varints(self, window: Window, output: &mut [i64]) -> Result<Progress> {
+        let mut done = Progress::default();
+        while done.bytes < window.starts && done.values < output.len() {
+            let step = match output[done.values..].first_chunk_mut() {
+                Some(output) if done.bytes + 64 <= window.starts => {
+                    self.short_varints(&window.bytes[done.bytes..], output)
+                }
+                _ => Progress::default(),
+            };
+            done.bytes += step.bytes;
+            done.values += step.values;
+            if step.values == 0 {
+                output[done.values] = unzigzag(read_varint(window.bytes, &mut done.bytes)?);
+                done.values += 1;
+            }
+        }
+        Ok(done)
+    }
 
     /// Brings each value from its own scale to `scale`, which is 0 to 18 places more.
     fn raise_scales(self, values: &mut [i64], scales: &[i8], scale: i8);
@@ -74,13 +108,23 @@ impl Kernels for Portable {
     }
 
     #[inline(always)]
-    fn varints(self, window: Window, output: &mut [i64]) -> Result<Progress> {
+    fn short_varints(self, input: &[u8], output: &mut [i64; 64]) -> Progress {
+        let input = &input[..72];
+        // Finding all the ends first lets the values be decoded independently of each other.
+        let mut last_bytes = (0..8).fold(0, |mask, word| {
+            let flags = !word_at(input, word * 8) & CONTINUATION_BITS;
+            mask | flags.wrapping_mul(0x0002_0408_1020_4081) >> 56 << (word * 8)
+        });
         let mut done = Progress::default();
-        while done.bytes < window.starts && done.values < output.len() {
-            output[done.values] = unzigzag(read_varint(window.bytes, &mut done.bytes)?);
-            done.values += 1;
+        while last_bytes != 0 {
+            let end = last_bytes.trailing_zeros() as usize + 1;
+            let Some(own_bytes) = LOW_BYTES.get(end - done.bytes) else { break };
+            let raw = join_septets(word_at(input, done.bytes % 64) & own_bytes);
+            output[done.values % 64] = unzigzag(raw);
+            done = Progress { bytes: end, values: done.values + 1 };
+            last_bytes &= last_bytes - 1;
         }
-        Ok(done)
+        done
     }
 
     #[inline(always)]
@@ -109,12 +153,9 @@ pub fn unzigzag(raw: u64) -> i64 {
 /// Reads a varint at `position` and moves past it. `input` has room after it for the longest.
 #[inline(always)]
 pub fn read_varint(input: &[u8], position: &mut usize) -> Result<u64> {
-    let (mut value, mut size) = short_varint(&input[*position..]);
-    if size > 8 {
-        (value, size) = long_varint(&input[*position..], u64::BITS).map(|(a, b)| (a as u64, b))?;
-    }
+    let (value, size) = wide_varint(&input[*position..])?;
     *position += size;
-    Ok(value)
+    u64::try_from(value).ok().filter(|_| size <= 10).ok_or_else(too_long)
 }
 
 /// Returns what the first eight bytes hold of a varint, and its size, or 9 if it goes on.
@@ -126,22 +167,23 @@ pub fn short_varint(input: &[u8]) -> (u64, usize) {
     (join_septets(word & own_bytes), last_bytes.trailing_zeros() as usize / 8 + 1)
 }
 
-/// Returns the varint at the start of `input`, which may have up to `bits` bits, and its size.
-#[inline]
-pub fn long_varint(input: &[u8], bits: u32) -> Result<(u128, usize)> {
+/// Returns the varint of up to 128 bits at the start of `input`, and its size.
+#[inline(always)]
+pub fn wide_varint(input: &[u8]) -> Result<(u128, usize)> {
     let mut value = 0;
-    for (position, shift) in (0..bits).step_by(56).enumerate() {
-        let (part, part_size) = short_varint(&input[position * 8..]);
-        if part.unbounded_shr(bits - shift) != 0 {
-            break;
-        }
-        value |= u128::from(part) << shift;
-        let size = position * 8 + part_size;
-        if part_size <= 8 && size <= bits.div_ceil(7) as usize {
-            return Ok((value, size));
+    for word in 0..3 {
+        let (part, size) = short_varint(&input[word * 8..]);
+        value |= u128::from(part) << (word * 56);
+        if size <= 8 && (word < 2 || size <= 3 && part >> 16 == 0) {
+            return Ok((value, word * 8 + size));
         }
     }
-    bail!("damaged: a number is longer than {bits} bits")
+    Err(too_long())
+}
+
+#[cold]
+fn too_long() -> Error {
+    Error::new("damaged: a number is too long for its type")
 }
 
 /// Packs the low seven bits of each byte together.

@@ -107,3 +107,41 @@ fn only(condition: bool, value: u8) -> u8 {
 fn unzigzag(raw: u8) -> i8 {
     (raw >> 1) as i8 ^ -((raw & 1) as i8)
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::prelude::*;
+
+    use super::*;
+    use crate::orc::kernels::Portable;
+    use crate::orc::runs::each_run;
+    use crate::orc::stream::LOOKAHEAD;
+
+    #[test]
+    fn the_shortcut_agrees_with_the_full_decoder() {
+        let mut random = StdRng::seed_from_u64(1);
+        let mut bytes = Vec::new();
+        while bytes.len() < 20_000 {
+            let (count, value) =
+                (*[0, 1, 15, 16, 63, 64].choose(&mut random).unwrap(), random.random());
+            match random.random_range(0..3) {
+                0 => bytes.extend([random.random_range(0..8), value]),
+                1 => bytes.extend([FIXED_DELTA, count, value / 2, random.random_range(0..2)]),
+                _ => {
+                    let width = random.random_range(1..=8);
+                    bytes.extend([DIRECT_1 + 2 * (width - 1), count]);
+                    let size = ((usize::from(count) + 1) * usize::from(width)).div_ceil(8);
+                    bytes.extend((0..size).map(|_| random.random::<u8>()));
+                }
+            }
+        }
+        let starts = bytes.len();
+        bytes.resize(starts + LOOKAHEAD, 0);
+        let window = Window { bytes: &bytes, starts };
+        let (mut quick, mut full) = (vec![0; 1 << 20], vec![0; 1 << 20]);
+        let done =
+            each_run(window, &mut full, |a, b| v2::decode::<i8, true>(a, b, Portable)).unwrap();
+        assert_eq!(decode(Portable, window, &mut quick), Ok(Progress { bytes: starts, ..done }));
+        assert_eq!(quick[..done.values], full[..done.values]);
+    }
+}

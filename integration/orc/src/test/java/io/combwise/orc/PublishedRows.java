@@ -21,7 +21,9 @@ import org.apache.orc.TypeDescription;
 /** The rows that Apache ORC publishes, as gzipped JSON lines, beside its example files. */
 final class PublishedRows {
   private static final ObjectMapper JSON =
-      new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false);
+      new ObjectMapper()
+          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
+          .configure(JsonNodeFeature.STRIP_TRAILING_BIGDECIMAL_ZEROES, false);
 
   private final Tokens tokens = new Tokens();
 
@@ -56,9 +58,11 @@ final class PublishedRows {
       case FLOAT -> toSignificantDigits(node.decimalValue(), 7);
       case DOUBLE -> toSignificantDigits(node.decimalValue(), 14);
       // Exact, except for Hive 0.11 files, whose decimals were published to six places.
-      case DECIMAL -> tokens.add(new Tokens.Rounded(node.decimalValue(), node.decimalValue().ulp()));
+      case DECIMAL ->
+          tokens.add(new Tokens.Rounded(node.decimalValue(), node.decimalValue().ulp()));
       case DATE -> tokens.date(LocalDate.parse(node.asText()));
-      case TIMESTAMP -> tokens.timestamp(LocalDateTime.parse(node.asText().replace(' ', 'T')), type);
+      case TIMESTAMP ->
+          tokens.timestamp(LocalDateTime.parse(node.asText().replace(' ', 'T')), type);
       case BINARY -> {
         StringBuilder hex = new StringBuilder();
         node.forEach(octet -> hex.append(HexFormat.of().toHexDigits((byte) octet.intValue())));

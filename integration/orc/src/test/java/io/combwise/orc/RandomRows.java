@@ -33,7 +33,8 @@ final class RandomRows {
   private static final double[] ODD_DOUBLES = {
     0, -0.0, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.MIN_VALUE
   };
-  private static final List<String> LETTERS = List.of("a", "Z", "7", " ", "\"", "\n", "é", "日", "😀");
+  private static final List<String> LETTERS =
+      List.of("a", "Z", "7", " ", "\"", "\n", "é", "日", "😀");
   private static final int[][] YEARS = {{1, 9999}, {1890, 2110}, {1969, 1970}, {1500, 1582}};
 
   private final Random random;
@@ -192,7 +193,9 @@ final class RandomRows {
 
   private void text(BytesColumnVector vector, int row, int longest, boolean isRaw) {
     StringBuilder text = new StringBuilder();
-    each(random.nextInt(longest + 1), at -> text.append(LETTERS.get(random.nextInt(LETTERS.size()))));
+    each(
+        random.nextInt(longest + 1),
+        at -> text.append(LETTERS.get(random.nextInt(LETTERS.size()))));
     byte[] bytes = text.toString().getBytes(StandardCharsets.UTF_8);
     if (isRaw && bytes.length > 0) {
       bytes[0] = (byte) 0xff;

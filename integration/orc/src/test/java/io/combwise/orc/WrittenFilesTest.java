@@ -1,9 +1,11 @@
 package io.combwise.orc;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
 import java.util.TimeZone;
@@ -32,7 +34,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** Files that Java ORC writes here, with each of its options. */
 class WrittenFilesTest {
-  private static final String EVERY_TYPE =
+  static final String EVERY_TYPE =
       """
       struct<flag:boolean,tiny:tinyint,small:smallint,whole:int,big:bigint,real:float,wide:double,\
       price:decimal(7,2),long:decimal(18,17),huge:decimal(38,10),count:decimal(38,0),text:string,\
@@ -75,8 +77,21 @@ class WrittenFilesTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "UTC", "PST", "IST", "EST", "BET", "CTT", "GMT+08:00", "GMT-03:30", "Etc/GMT+5", "US/Eastern",
-        "Europe/Dublin", "Europe/Moscow", "Europe/Amsterdam", "Asia/Kathmandu", "Australia/Lord_Howe",
+        "UTC",
+        "PST",
+        "IST",
+        "EST",
+        "BET",
+        "CTT",
+        "GMT+08:00",
+        "GMT-03:30",
+        "Etc/GMT+5",
+        "US/Eastern",
+        "Europe/Dublin",
+        "Europe/Moscow",
+        "Europe/Amsterdam",
+        "Asia/Kathmandu",
+        "Australia/Lord_Howe",
         "Pacific/Apia"
       })
   void datesAndTimestampsInEachZoneAndCalendar(String zone) throws Exception {
@@ -139,10 +154,11 @@ class WrittenFilesTest {
   @ParameterizedTest
   @ValueSource(ints = {9, 30})
   void decimalsWithMorePlacesThanTheirColumnAreRounded(int precision) throws IOException {
+    OrcConf.COMPRESS.setString(settings, "NONE");
     String[] values = {"1.005", "-1.005", "1.00499", "-0.004", "0.000000000001", "12", "99.999"};
     Path file =
         writeBatch(
-            "struct<price:decimal(" + precision + ",2)>",
+            "struct<price:decimal(30,2)>",
             values.length,
             batch -> {
               for (int row = 0; row < values.length; row++) {
@@ -150,6 +166,12 @@ class WrittenFilesTest {
                     new HiveDecimalWritable(values[row]);
               }
             });
+    // Java ORC cannot write such values to a short decimal, so the footer is changed instead.
+    String type = "\050%c\060\002";
+    String bytes = Files.readString(file, StandardCharsets.ISO_8859_1);
+    assertTrue(bytes.contains(type.formatted(30)));
+    bytes = bytes.replace(type.formatted(30), type.formatted(precision));
+    Files.writeString(file, bytes, StandardCharsets.ISO_8859_1);
     assertEquals(values.length, Oracle.assertSameCells(file));
   }
 
