@@ -1,27 +1,28 @@
 //! Parquet, decoded by the `parquet` crate. One split is one row group.
 
 mod convert;
+mod limits;
 mod schema;
+mod source;
 
-use std::io::{self, BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use bytes::Bytes;
 use combwise_core::{Error, Field, Result, bail};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
-use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
-use parquet::file::reader::{ChunkReader, Length};
 
-use crate::{Batch, BatchSink, DataFile, OpenFile, StoredFile};
+use crate::{Batch, BatchSink, DataFile, StoredFile};
 use convert::Conventions;
+use source::{Pages, read_footer};
 
 const BATCH_ROWS: usize = 8192;
 /// Long values get shorter batches, of about this many bytes.
 const BATCH_BYTES: usize = 16 << 20;
+/// A page up to this size is read even if the footer, which writers get wrong, says less.
+const HARMLESS_PAGE_BYTES: i64 = 64 << 20;
 
 struct ParquetFile {
     file: StoredFile,
@@ -34,10 +35,9 @@ pub fn open(file: &StoredFile) -> Result<Box<dyn DataFile>> {
     let options = ParquetMetaDataOptions::new()
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let source = Source::open(file)?;
-    let footer = guarded(|| {
-        ParquetMetaDataReader::new().with_metadata_options(Some(options)).parse_and_finish(&source)
-    })?;
+    let footer = guarded(|| read_footer(file))?;
+    let footer =
+        guarded(|| ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)))?;
     let conventions = Conventions::of(footer.file_metadata())?;
     let (columns, metadata) = guarded(|| schema::plan(footer))?;
     Ok(Box::new(ParquetFile { file: file.clone(), metadata, columns, conventions }))
@@ -61,7 +61,8 @@ impl DataFile for ParquetFile {
             return sink(Batch { rows: expected_rows, columns: Vec::new() });
         }
         let row_bytes = group.total_byte_size() as usize / expected_rows.max(1);
-        let source = Source::open(&self.file)?;
+        let stated = group.columns().iter().map(|chunk| chunk.uncompressed_size()).max();
+        let source = Pages::open(&self.file, stated.unwrap_or(0).max(HARMLESS_PAGE_BYTES))?;
         let mut reader = guarded(|| {
             ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone())
                 .with_row_groups(vec![split])
@@ -102,49 +103,5 @@ fn guarded<T, E: std::fmt::Display>(work: impl FnOnce() -> Result<T, E>) -> Resu
         Ok(Ok(value)) => Ok(value),
         Ok(Err(cause)) => bail!("truncated, damaged or unsupported Parquet: {cause}"),
         Err(_) => Err(Error::new("damaged Parquet: its contents contradict its metadata")),
-    }
-}
-
-/// Lets the crate read through our storage, which checks each range against the file's size.
-#[derive(Clone)]
-struct Source {
-    file: std::sync::Arc<OpenFile>,
-    size: u64,
-    position: u64,
-}
-
-impl Source {
-    fn open(file: &StoredFile) -> Result<Self> {
-        Ok(Self { file: file.open()?.into(), size: file.size(), position: 0 })
-    }
-}
-
-impl Length for Source {
-    fn len(&self) -> u64 {
-        self.size
-    }
-}
-
-impl ChunkReader for Source {
-    type T = BufReader<Self>;
-
-    fn get_read(&self, position: u64) -> Result<Self::T, ParquetError> {
-        const USUAL_HEADER_BYTES: usize = 1024;
-        Ok(BufReader::with_capacity(USUAL_HEADER_BYTES, Self { position, ..self.clone() }))
-    }
-
-    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
-        let mut bytes = Vec::new();
-        let read = self.file.read_range(start..start.saturating_add(length as u64), &mut bytes);
-        read.map(|()| bytes.into()).map_err(|cause| ParquetError::General(cause.to_string()))
-    }
-}
-
-impl Read for Source {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.size.saturating_sub(self.position).min(buffer.len() as u64) as usize;
-        buffer[..length].copy_from_slice(&self.get_bytes(self.position, length)?);
-        self.position += length as u64;
-        Ok(length)
     }
 }

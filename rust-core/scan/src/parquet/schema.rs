@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field as ArrowField, Schema};
-use combwise_core::{Field, HiveType, MAX_TYPE_DEPTH};
+use combwise_core::{Field, HiveType};
 use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::basic::{ConvertedType, Encoding, LogicalType, Type as Physical};
-use parquet::errors::{ParquetError, Result};
+use parquet::errors::Result;
 use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
-pub(super) const INT96_BYTES: i32 = 12;
+const INT96_BYTES: i32 = 12;
 
 pub(super) fn plan(footer: ParquetMetaData) -> Result<(Vec<Field>, ArrowReaderMetadata)> {
     let file = footer.file_metadata();
-    let raw = Arc::new(SchemaDescriptor::new(raw_type(&file.schema_descr().root_schema_ptr(), 0)?));
+    let raw = Arc::new(SchemaDescriptor::new(raw_type(&file.schema_descr().root_schema_ptr())?));
     // Like Hive, this ignores the Arrow schema that some writers embed.
     let declared = parquet_to_arrow_schema(file.schema_descr(), None)?;
     let columns = declared.fields().iter().map(|field| hive_field(field)).collect();
@@ -59,15 +59,10 @@ fn has_only_dictionary_pages(chunk: &ColumnChunkMetaData) -> bool {
 
 /// The same layout with two kinds of leaf read as plain bytes: INT96, which the crate can only
 /// round or overflow, and text, where one invalid byte would fail the whole column.
-fn raw_type(node: &TypePtr, depth: usize) -> Result<TypePtr> {
-    if depth > MAX_TYPE_DEPTH {
-        return Err(ParquetError::General(format!(
-            "its types nest more than {MAX_TYPE_DEPTH} levels deep"
-        )));
-    }
+fn raw_type(node: &TypePtr) -> Result<TypePtr> {
     let info = node.get_basic_info();
     if node.is_group() {
-        let children = node.get_fields().iter().map(|child| raw_type(child, depth + 1));
+        let children = node.get_fields().iter().map(raw_type);
         let fields = children.collect::<Result<_>>()?;
         return Ok(Arc::new(Type::GroupType { basic_info: info.clone(), fields }));
     }

@@ -1,0 +1,81 @@
+//! Lets the `parquet` crate read through our storage, which checks each range first.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use combwise_core::{Result, bail};
+use parquet::errors::ParquetError;
+use parquet::file::reader::{ChunkReader, Length};
+
+use super::limits;
+use crate::{OpenFile, StoredFile};
+
+const USUAL_HEADER_BYTES: usize = 1024;
+
+pub(super) fn read_footer(file: &StoredFile) -> Result<Vec<u8>> {
+    let (open, end) = (file.open()?, file.size().saturating_sub(8));
+    let mut bytes = Vec::new();
+    open.read_range(end..file.size(), &mut bytes)?;
+    let length = match bytes.split_first_chunk() {
+        Some((&length, b"PAR1")) => u64::from(u32::from_le_bytes(length)),
+        Some((_, b"PARE")) => bail!("it is encrypted"),
+        _ => bail!("it does not end as Parquet does"),
+    };
+    open.read_range(end.wrapping_sub(length)..end, &mut bytes)?;
+    limits::check_footer(&bytes)?;
+    Ok(bytes)
+}
+
+#[derive(Clone)]
+pub(super) struct Pages {
+    file: Arc<OpenFile>,
+    size: u64,
+    position: u64,
+    max_page_bytes: i64,
+}
+
+impl Pages {
+    pub fn open(file: &StoredFile, max_page_bytes: i64) -> Result<Self> {
+        Ok(Self { file: file.open()?.into(), size: file.size(), position: 0, max_page_bytes })
+    }
+}
+
+impl Length for Pages {
+    fn len(&self) -> u64 {
+        self.size
+    }
+}
+
+impl ChunkReader for Pages {
+    type T = BufReader<Self>;
+
+    /// The crate calls this for each page's header.
+    fn get_read(&self, position: u64) -> Result<Self::T, ParquetError> {
+        let mut reader =
+            BufReader::with_capacity(USUAL_HEADER_BYTES, Self { position, ..self.clone() });
+        limits::check_page(reader.fill_buf()?, self.max_page_bytes).map_err(general)?;
+        Ok(reader)
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        let mut bytes = Vec::new();
+        self.file
+            .read_range(start..start.saturating_add(length as u64), &mut bytes)
+            .map_err(general)?;
+        Ok(bytes.into())
+    }
+}
+
+impl Read for Pages {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.size.saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        buffer[..length].copy_from_slice(&self.get_bytes(self.position, length)?);
+        self.position += length as u64;
+        Ok(length)
+    }
+}
+
+fn general(cause: combwise_core::Error) -> ParquetError {
+    ParquetError::General(cause.to_string())
+}
