@@ -35,6 +35,8 @@ public final class SummaryEvaluator extends GenericUDAFEvaluator implements Seri
   private transient ValueWriter writer;
   private transient byte[] typeBytes;
   private transient long budget;
+
+  /** How many buffers may be filling. Hosts drop them without notice, so this is an upper bound. */
   private transient long buffers;
 
   /** For Hive's plan reader. */
@@ -62,7 +64,6 @@ public final class SummaryEvaluator extends GenericUDAFEvaluator implements Seri
   @Override
   public ObjectInspector init(Mode mode, ObjectInspector[] arguments) throws HiveException {
     super.init(mode, arguments);
-    // Hive may use one evaluator for two stages in turn.
     input = arguments[0];
     writer = null;
     if (shape == null || mode == Mode.PARTIAL1 || mode == Mode.PARTIAL2) {
@@ -79,6 +80,7 @@ public final class SummaryEvaluator extends GenericUDAFEvaluator implements Seri
 
   @Override
   public void reset(AggregationBuffer buffer) {
+    buffers -= ((Buffer) buffer).state == null ? 0 : 1;
     ((Buffer) buffer).state = null;
   }
 

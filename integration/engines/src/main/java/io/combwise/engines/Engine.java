@@ -44,9 +44,9 @@ public enum Engine {
   Session start(Path home) throws IOException, InterruptedException, SQLException {
     switch (this) {
       case HIVE_3_1:
-        return new HiveServerSession(HiveLauncher.onMapReduce(home));
+        return HiveServerSession.embedded(HiveLauncher.onMapReduce(home));
       case HIVE_4_0:
-        return new HiveServerSession(HiveLauncher.onTez(home));
+        return HiveServerSession.listening(HiveLauncher.onTez(home));
       case HIVE_4_1:
       case HIVE_4_2:
         return new HiveDriverSession(HiveLauncher.onTez(home));

@@ -77,6 +77,11 @@ public final class EngineProcess implements AutoCloseable {
     return home;
   }
 
+  /** All that the engine has logged. */
+  public String log() throws IOException {
+    return read(log);
+  }
+
   /** Runs one statement. If it fails, the exception has the engine's own message. */
   public Rows run(String sql) throws SQLException {
     Object answer;

@@ -6,6 +6,8 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.llap.io.api.LlapProxy;
@@ -49,20 +51,20 @@ final class HiveLauncher {
   }
 
   /**
-   * Hive 3.1: an embedded metastore, and MapReduce in process. Its Thrift metastore and its Tez
-   * listen on every interface, whatever they are told.
+   * Hive 3.1: an embedded metastore and MapReduce in process, because its servers and its Tez
+   * listen on every interface. Returns the settings for a session.
    */
-  static HiveConf onMapReduce(Path home) throws IOException {
+  static Map<String, String> onMapReduce(Path home) throws IOException {
     configure(home);
     set("hive.execution.engine", "mr");
     set("hive.exec.submit.local.task.via.child", "false");
-    HiveConf conf = new HiveConf();
-    conf.set("mapreduce.framework.name", "local");
-    conf.set("mapreduce.task.io.sort.mb", "32");
-    conf.set("mapreduce.client.completion.pollinterval", "50");
-    conf.set("hive.exec.counters.pull.interval", "50");
-    conf.set("hadoop.tmp.dir", home.resolve("hadoop").toString());
-    conf.set("mapreduce.jobtracker.staging.root.dir", home.resolve("staging").toString());
+    Map<String, String> conf = new TreeMap<>();
+    conf.put("mapreduce.framework.name", "local");
+    conf.put("mapreduce.task.io.sort.mb", "32");
+    conf.put("mapreduce.client.completion.pollinterval", "50");
+    conf.put("hive.exec.counters.pull.interval", "50");
+    conf.put("hadoop.tmp.dir", home.resolve("hadoop").toString());
+    conf.put("mapreduce.jobtracker.staging.root.dir", home.resolve("staging").toString());
     return conf;
   }
 
@@ -72,16 +74,13 @@ final class HiveLauncher {
     set("hive.metastore.schema.verification", "false");
     set("hive.metastore.warehouse.dir", Files.createDirectory(home.resolve("warehouse")).toUri());
     set("hive.exec.scratchdir", home.resolve("scratch"));
-    // These need the transaction tables, which only Hive's schema scripts create.
-    set(
-        "metastore.task.threads.always",
-        "org.apache.hadoop.hive.metastore.events.EventCleanerTask");
-    set("hive.metastore.runworker.in", "hs2");
     set("hive.notification.event.poll.interval", "0");
     set("hive.scheduled.queries.executor.enabled", "false");
     set("hive.query.results.cache.enabled", "false");
     set("hive.server2.materializedviews.registry.impl", "DUMMY");
     set("hive.materializedview.rewriting", "false");
+    set("hive.server2.enable.doAs", "false");
+    set("hive.server2.logging.operation.enabled", "false");
     set("hive.stats.column.autogather", "false");
     // Otherwise some queries are answered without running a task.
     set("hive.compute.query.using.stats", "false");
@@ -90,9 +89,9 @@ final class HiveLauncher {
 
   private static int startMetastore() throws IOException, InterruptedException {
     int port = freePort();
-    set("metastore.thrift.bind.host", LOOPBACK);
-    set("hive.metastore.thrift.bind.host", LOOPBACK);
     HiveConf conf = new HiveConf();
+    // Not a system property: HiveConf takes only those that it knows.
+    conf.set("metastore.thrift.bind.host", LOOPBACK);
     Thread server =
         new Thread(
             () -> {

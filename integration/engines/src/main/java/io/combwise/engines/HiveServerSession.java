@@ -6,27 +6,39 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.Map;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hive.service.server.HiveServer2;
 
-/** Starts HiveServer2 on loopback, and talks to it over JDBC. */
+/** Talks to HiveServer2 over JDBC. */
 final class HiveServerSession implements Session {
   private final Connection connection;
 
-  HiveServerSession(HiveConf conf) throws IOException, InterruptedException, SQLException {
+  private HiveServerSession(String url) throws SQLException {
+    connection = DriverManager.getConnection(url, System.getProperty("user.name"), "");
+  }
+
+  /** Starts a server inside the JDBC driver, with no socket. */
+  static Session embedded(Map<String, String> settings) throws SQLException {
+    HiveServerSession session = new HiveServerSession("jdbc:hive2://");
+    for (Map.Entry<String, String> setting : settings.entrySet()) {
+      session.run("SET " + setting);
+    }
+    return session;
+  }
+
+  /** Starts a server on a free loopback port. */
+  static Session listening(HiveConf conf) throws IOException, InterruptedException, SQLException {
     int port = HiveLauncher.freePort();
     conf.set("hive.server2.thrift.bind.host", HiveLauncher.LOOPBACK);
     conf.setInt("hive.server2.thrift.port", port);
     conf.set("hive.server2.webui.port", "-1");
-    conf.set("hive.server2.enable.doAs", "false");
-    conf.set("hive.server2.logging.operation.enabled", "false");
     conf.set("hive.server2.tez.initialize.default.sessions", "false");
     HiveServer2 server = new HiveServer2();
     server.init(conf);
     server.start();
     HiveLauncher.awaitPort(port, Thread.currentThread());
-    String url = "jdbc:hive2://" + HiveLauncher.LOOPBACK + ":" + port + "/default";
-    connection = DriverManager.getConnection(url, System.getProperty("user.name"), "");
+    return new HiveServerSession("jdbc:hive2://" + HiveLauncher.LOOPBACK + ":" + port + "/default");
   }
 
   @Override

@@ -21,6 +21,9 @@ public final class SqlBenchmark {
 
   private static final int MAX_RUNS = 4;
 
+  /** Twice the default. The built-in query is exact, so the profile must be too. */
+  private static final int BUFFER_MIB = 128;
+
   private final EngineProcess engine;
   private List<List<String>> result;
 
@@ -36,6 +39,8 @@ public final class SqlBenchmark {
       try (EngineProcess engine =
           new EngineProcess(
               Engine.named(name), "-Xmx6g", "-D" + HiveLauncher.TASKS_PROPERTY + "=2")) {
+        String prefix = engine.engine().isSpark() ? "spark." : "";
+        engine.run("SET " + prefix + "combwise.buffer.mib=" + BUFFER_MIB);
         for (String table : Arrays.copyOfRange(arguments, 2, arguments.length)) {
           new SqlBenchmark(engine).compare(table, data.resolve(table));
         }

@@ -1,9 +1,9 @@
 package io.combwise.engines;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.IOException;
 import java.sql.SQLException;
 
 /** The ways in which the engines run an aggregate. */
@@ -82,20 +82,18 @@ class AggregationTest {
   }
 
   @OnEachEngine
-  void pastItsBudgetAProfileIsAnEstimate(Warehouse warehouse) throws SQLException {
+  void pastItsBudgetAProfileIsAnEstimate(Warehouse warehouse) throws IOException, SQLException {
     String sql =
-        "SELECT p.exact, p.`rows`, p.`distinct` FROM (SELECT cw_profile(concat('id-', n)) AS p FROM numbers) t";
-    assertEquals("true|300000|300000", warehouse.row(sql));
+        "SELECT p.exact, p.`rows`, p.`distinct`, p.bounds.rank_error > 0 FROM (SELECT cw_profile(concat('id-', n)) AS p FROM numbers) t";
+    assertEquals("true|300000|300000|null", warehouse.row(sql));
 
     String setting = (warehouse.isSpark() ? "spark." : "") + "combwise.buffer.mib";
     String estimate = warehouse.rowWith(setting, "1", "64", sql);
-    assertTrue(estimate.startsWith("false|300000|"), estimate);
+    assertTrue(estimate.matches("false\\|300000\\|\\d+\\|true"), estimate);
     assertEquals(
         Warehouse.NUMBERS, Double.parseDouble(estimate.split("\\|")[2]), Warehouse.NUMBERS * 0.02);
 
-    String refusal =
-        assertThrows(SQLException.class, () -> warehouse.rowWith(setting, "lots", "64", sql))
-            .getMessage();
-    assertTrue(refusal.contains("combwise.buffer.mib must be a whole number"), refusal);
+    warehouse.assertFails(
+        setting + " must be a whole number", () -> warehouse.rowWith(setting, "lots", "64", sql));
   }
 }

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 /** What a user is told before a query runs. */
 class ArgumentsTest {
   @OnEachEngine
-  void wrongArgumentsAreNamed(Warehouse warehouse) {
+  void wrongArgumentsAreNamed(Warehouse warehouse) throws IOException {
     for (String[] call :
         new String[][] {
           {"cw_profile(n, n)", "cw_profile takes one argument, not 2"},

@@ -49,7 +49,8 @@ class StoredSummaryTest {
   }
 
   @OnEachEngine
-  void badSummariesAreRefusedAndTheEngineLives(Warehouse warehouse) throws SQLException {
+  void badSummariesAreRefusedAndTheEngineLives(Warehouse warehouse)
+      throws IOException, SQLException {
     String whole = warehouse.row("SELECT hex(cw_summary(n)) FROM numbers WHERE n < 50");
     for (String bad : new String[] {"68656C6C6F", whole.substring(0, whole.length() - 6)}) {
       String from = "(unhex(if(n = 0, '" + whole + "', '" + bad + "'))) FROM numbers WHERE n < 2";

@@ -47,9 +47,10 @@ class TypesTest {
   }
 
   private static String builtInFigures(TypedColumn column) {
+    // Without the product, Hive 3.1 casts the view's text, and misreads 38 digits as a double.
     String moments =
         column.isNumeric()
-            ? "avg(CAST(%1$s AS double)), stddev_samp(CAST(%1$s AS double))"
+            ? "avg(CAST(%1$s * 1 AS double)), stddev_samp(CAST(%1$s * 1 AS double))"
             : "0, 0";
     return String.format(
         "count(*) - count(%1$s), count(DISTINCT %1$s), CAST(min(%1$s) AS string), CAST(max(%1$s) AS string), "

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.function.Executable;
 
 /** An engine with the tables that the tests share. It lives until the tests' JVM ends. */
 final class Warehouse {
@@ -85,9 +86,16 @@ final class Warehouse {
     }
   }
 
-  void assertFails(String expected, String sql) {
-    String message = assertThrows(SQLException.class, () -> rows(sql), sql).getMessage();
-    assertTrue(message.contains(expected), message);
+  void assertFails(String expected, String sql) throws IOException {
+    assertFails(expected, () -> rows(sql));
+  }
+
+  void assertFails(String expected, Executable statements) throws IOException {
+    int logged = process.log().length();
+    String message = assertThrows(SQLException.class, statements).getMessage();
+    // MapReduce leaves the reason for a task's failure in its log.
+    String told = message.endsWith("MapRedTask") ? process.log().substring(logged) : message;
+    assertTrue(told.contains(expected), message);
   }
 
   @Override
