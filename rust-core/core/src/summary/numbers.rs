@@ -151,9 +151,12 @@ impl KeySink for Counter<'_> {
                 Err(_) => wide.push(key),
             }
         });
-        // Waiting in proportion to what is held keeps the cost of settling constant per key.
-        let held = 2 * (counts.narrow.run.len() + counts.wide.run.len()) + slots.len() / 64;
-        if narrow.len() + wide.len() >= held.max(MIN_PENDING) {
+        // Waiting in proportion to what is held keeps the cost of settling constant per key. Where
+        // keys hardly repeat, settling saves no memory, so it waits longer.
+        let (pending, distinct) =
+            (narrow.len() + wide.len(), counts.narrow.run.len() + counts.wide.run.len());
+        let patience = if 2 * distinct as u64 > counts.rows - pending as u64 { 8 } else { 2 };
+        if pending >= MIN_PENDING.max(patience * distinct + slots.len() / 64) {
             counts.settle();
         }
     }
