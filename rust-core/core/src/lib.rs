@@ -6,6 +6,7 @@ mod correlation;
 mod error;
 pub mod literal;
 mod profile;
+pub mod similarity;
 mod summary;
 mod tally;
 mod types;
