@@ -29,6 +29,8 @@ pub struct Dialect {
     pub padded: bool,
     /// `\N` is null, as Hive and MySQL write it.
     pub marked_nulls: bool,
+    /// `""` is the empty string, not null.
+    pub has_empty_strings: bool,
     /// There is one column, so an empty line is a null.
     pub single_column: bool,
 }
@@ -56,7 +58,14 @@ pub struct Quotes {
 
 impl Dialect {
     pub fn new(separator: u8, quoting: Quoting) -> Self {
-        Self { separator, quoting, padded: false, marked_nulls: true, single_column: false }
+        Self {
+            separator,
+            quoting,
+            padded: false,
+            marked_nulls: true,
+            has_empty_strings: true,
+            single_column: false,
+        }
     }
 
     pub fn find_quotes(&self, text: &[u8]) -> Quotes {

@@ -33,6 +33,8 @@ pub struct Grid {
     values: Vec<Span>,
     /// Rows of nothing but separators and spaces.
     pub blank_rows: u64,
+    /// Whether some value, or null, was not in quotes.
+    pub has_bare_value: bool,
 }
 
 impl Grid {
@@ -48,6 +50,8 @@ impl Grid {
                 value.start += 1;
             }
         }
+        self.has_bare_value =
+            quotes.fields.len() < self.rows.iter().map(|row| row.width as usize).sum();
         self.mark_nulls(dialect, text);
         self.unquote(dialect, text, &quotes.fields);
         Ok(())
@@ -219,7 +223,11 @@ impl Grid {
             if has_escapes {
                 end = start + dialect.unescape(&mut text[start..end]);
             }
-            *value = if start == end { Span::EMPTY_STRING } else { Span::new(start, end) };
+            *value = if start == end && dialect.has_empty_strings {
+                Span::EMPTY_STRING
+            } else {
+                Span::new(start, end)
+            };
         }
     }
 }

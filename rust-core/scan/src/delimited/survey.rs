@@ -50,6 +50,10 @@ impl Survey {
                 Ok(())
             })?;
         let findings = std::mem::take(&mut *lock(&total));
+        // A program that quotes everything, even numbers, has no other way to write a null.
+        let is_typed = |evidence: &Evidence| !evidence.is_text() && !evidence.is_empty();
+        let quotes_everything = !findings.has_bare_value && findings.evidence.iter().any(is_typed);
+        let dialect = Dialect { has_empty_strings: !quotes_everything, ..dialect };
         notes.extend(source.note());
         findings.add_notes(width, &mut notes);
         let kept_when_empty = |field| match names.get(field) {
@@ -93,6 +97,7 @@ fn make_names_unique(columns: &mut [SurveyedColumn], notes: &mut Vec<String>) {
 struct Findings {
     evidence: Vec<Evidence>,
     blank_rows: u64,
+    has_bare_value: bool,
     empty_lines: Occurrences,
     short_rows: Occurrences,
     long_rows: Occurrences,
@@ -143,6 +148,7 @@ impl Findings {
         Self {
             evidence,
             blank_rows: grid.blank_rows,
+            has_bare_value: grid.has_bare_value,
             empty_lines: Occurrences::among(grid, block, |row| row.text.is_empty()),
             short_rows: Occurrences::among(grid, block, |row| {
                 (1..width).contains(&(row.width as usize))
@@ -158,6 +164,7 @@ impl Findings {
         self.evidence.resize(self.evidence.len().max(other.evidence.len()), Evidence::default());
         self.evidence.iter_mut().zip(&other.evidence).for_each(|(ours, theirs)| ours.merge(theirs));
         self.blank_rows += other.blank_rows;
+        self.has_bare_value |= other.has_bare_value;
         self.empty_lines.merge(other.empty_lines);
         self.short_rows.merge(other.short_rows);
         self.long_rows.merge(other.long_rows);

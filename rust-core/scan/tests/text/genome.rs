@@ -7,7 +7,7 @@ use super::*;
 
 /// The harness hides `eprintln!` in a test that passes.
 fn say_skipped(reason: &str) {
-    writeln!(std::io::stderr(), "SKIPPED a genome test: {reason}").unwrap();
+    std::io::stderr().write_all(format!("SKIPPED a genome test: {reason}\n").as_bytes()).unwrap();
 }
 
 fn public_file(name: &str) -> Option<PathBuf> {

@@ -157,6 +157,7 @@ fn quotes_keep_their_content() {
         .is(columns, &["x,\r\n\"y\"|1", "|~", "~|2", "\\N|~"]);
     read("a,b\n5\" disk,1\n\"Big\" Joe,2\n\"x,y\",3\n")
         .is(columns, &["5\" disk|1", "\"Big\" Joe|2", "x,y|3"]);
+    read("a,b\n\"\",\"1\"\n\"x\",\"\"\n").is(columns, &["~|1", "x|~"]);
     read("b, a\n1, \"x, y\"\n").is("b:bigint a:string", &["1|x, y"]);
     read("a,b\n\"say \\\"x\\\", \\\\ok\",1\n").is(columns, &["say \"x\", \\ok|1"]);
     read("a,b\n\"C:\\\",1\n\"D:\\\",2\n").is(columns, &["C:\\|1", "D:\\|2"]);
