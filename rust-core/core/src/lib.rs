@@ -5,6 +5,7 @@ mod cells;
 mod correlation;
 mod error;
 pub mod literal;
+mod overlap;
 mod profile;
 pub mod similarity;
 mod summary;
@@ -15,6 +16,7 @@ mod value;
 pub use cells::Cells;
 pub use correlation::{Comoments, Correlation};
 pub use error::{Context, Error, Result};
+pub use overlap::{Interval, Overlap, OverlapBounds, ValueSet, row_hashes, row_ids};
 pub use profile::{Bin, Bounds, ColumnProfile, Match, Quantile, Spellings, ValueCount};
 pub use summary::Summary;
 pub use types::{

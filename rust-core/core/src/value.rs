@@ -23,6 +23,11 @@ pub(crate) fn key_float(key: i128) -> f64 {
     f64::from_bits(flip_negative(key as i64) as u64)
 }
 
+/// When values are counted, -0.0 is 0.0.
+pub(crate) fn without_negative_zero(key: i128, hive_type: &HiveType) -> i128 {
+    if hive_type.is_floating() && key == float_key(-0.0).into() { 0 } else { key }
+}
+
 /// The bits of negative floats sort in reverse. This is its own inverse.
 fn flip_negative(bits: i64) -> i64 {
     bits ^ ((bits >> 63) & i64::MAX)

@@ -9,6 +9,7 @@ use datasketches::kll::KllSketch;
 
 use super::bytes::{Reader, write};
 use super::{Keys, TextCounts};
+use crate::overlap::Sample;
 use crate::tally::{Key, Tally, most_frequent, rows};
 use crate::value::write_hashed_form;
 use crate::{Error, HiveType, Result, bail};
@@ -20,6 +21,7 @@ const DISTINCT_ERROR: f64 = 2.0 * 1.04 / 256.0;
 const RANK_K: u16 = 400;
 /// A run enters the rank sketch as this many evenly spaced points, which adds 1/4096 to its error.
 const RANK_POINTS: u64 = 4096;
+const SAMPLED_VALUES: usize = 2048;
 const FREQUENT_SLOTS: usize = 512;
 /// Longer values are left out of the frequent ones, which bounds the sketch's size.
 const MAX_FREQUENT_BYTES: usize = 256;
@@ -30,6 +32,8 @@ pub(crate) struct Sketch {
     pub tally: Tally,
     pub frequent: Frequent,
     pub shapes: Frequent,
+    /// For overlaps with other columns.
+    pub sample: Sample,
     distinct: HllSketch,
     /// Finite keys only.
     ranks: KllSketch<RankedKey>,
@@ -47,6 +51,7 @@ impl Default for Sketch {
             tally: Tally::default(),
             frequent: Frequent::default(),
             shapes: Frequent::default(),
+            sample: Sample::default(),
             distinct: sized(HllSketch::new(DISTINCT_LG_K, HllType::Hll4)),
             ranks: sized(KllSketch::new(RANK_K)).with_random_seed(0),
         }
@@ -54,9 +59,10 @@ impl Default for Sketch {
 }
 
 impl Sketch {
-    pub const USUAL_SIZE: usize = 96 << 10;
+    pub const USUAL_SIZE: usize = 128 << 10;
 
     pub fn add_keys(&mut self, keys: &Keys, hive_type: &HiveType) {
+        self.sample.merge(Sample::of_keys(keys, hive_type, self.sample.threshold), SAMPLED_VALUES);
         match keys {
             Keys::Narrow(run) => self.add_run(run, hive_type),
             Keys::Wide(run) => self.add_run(run, hive_type),
@@ -99,6 +105,7 @@ impl Sketch {
     pub fn add_texts(&mut self, texts: &TextCounts, hive_type: &HiveType) {
         let (tally, shapes) = Tally::of_texts(texts, hive_type);
         self.tally.merge(&tally);
+        self.sample.merge(Sample::of_texts(texts, self.sample.threshold), SAMPLED_VALUES);
         texts.iter().for_each(|(value, _)| self.distinct.update(raw_bytes::from_slice(value)));
         self.frequent.add_most_frequent(most_frequent(texts.iter(), FREQUENT_SLOTS));
         self.shapes.add_most_frequent(most_frequent(shapes.counts.iter(), FREQUENT_SLOTS));
@@ -109,6 +116,7 @@ impl Sketch {
         self.tally.merge(&other.tally);
         self.frequent.merge(&other.frequent);
         self.shapes.merge(&other.shapes);
+        self.sample.merge(other.sample.clone(), SAMPLED_VALUES);
         let mut union = sized(HllUnion::new(DISTINCT_LG_K));
         union.update(&self.distinct);
         union.update(&other.distinct);
@@ -139,6 +147,7 @@ impl Sketch {
     pub fn heap_size(&self) -> usize {
         let (frequent, shapes) = (self.frequent.heap_size(), self.shapes.heap_size());
         size_of::<Self>()
+            + size_of_val(&self.sample.entries[..])
             + self.distinct.estimated_size()
             + self.ranks.estimated_size()
             + frequent
@@ -146,7 +155,7 @@ impl Sketch {
     }
 
     pub fn write(&self, out: &mut Vec<u8>) {
-        write(out, &(&self.tally, self.distinct.serialize(), self.ranks.serialize()));
+        write(out, &(&self.tally, &self.sample, self.distinct.serialize(), self.ranks.serialize()));
         for frequent in [&self.frequent, &self.shapes] {
             write(out, &(frequent.left_out, frequent.items.serialize()));
         }
@@ -155,6 +164,7 @@ impl Sketch {
     pub(super) fn read(reader: &mut Reader) -> Result<Self> {
         let sketch = Self {
             tally: reader.read()?,
+            sample: reader.read()?,
             distinct: HllSketch::deserialize(reader.read()?).map_err(Error::new)?,
             ranks: KllSketch::deserialize(reader.read()?).map_err(Error::new)?,
             frequent: Frequent::read(reader)?,
@@ -166,6 +176,7 @@ impl Sketch {
             || sketch.ranks.k() != RANK_K
             || weights.iter().any(|&weight| weight > sketch.tally.rows)
             || !sketch.tally.is_consistent()
+            || !sketch.sample.is_consistent(sketch.tally.rows)
         {
             bail!("a sketch contradicts itself");
         }

@@ -9,7 +9,7 @@ use super::numbers::NumberCounts;
 use super::sketch::Sketch;
 use super::texts::TextCounts;
 use crate::arrays::{self, ByteValues, for_each_valid};
-use crate::value::float_key;
+use crate::value::without_negative_zero;
 use crate::{HiveType, Result, bail};
 
 /// Once a column is sketched, its exact counts only gather repeats. This much stays in the cache.
@@ -78,8 +78,7 @@ impl Values {
                 self.texts.add_all(used.map(|(id, count)| (values.get(id), count)));
             }
         } else if let Ok(keys) = arrays::collect_keys(&values, hive_type) {
-            let negative_zero = hive_type.is_floating().then(|| float_key(-0.0).into());
-            let key = |id: usize| if Some(keys[id]) == negative_zero { 0 } else { keys[id] };
+            let key = |id: usize| without_negative_zero(keys[id], hive_type);
             self.numbers.add_counted(used.map(|(id, count)| (key(id), count)));
         }
     }

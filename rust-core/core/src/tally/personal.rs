@@ -22,25 +22,31 @@ const KIND_NAMES: [&str; 6] = ["email", "phone", "payment_card", "iban", "ip_add
 enum Evidence {
     /// The punctuation and any checksum both fit.
     Sure,
-    /// No punctuation, and a checksum that fits, as it does by chance for up to one id in ten.
-    BareValid,
-    BareInvalid,
+    /// It fits, but so do some ids and versions by chance: up to one id in ten passes a checksum.
+    Likely,
+    /// It has the form of a likely value, but does not fit.
+    Unlikely,
 }
 
-/// Fewer bare matches than this count only if they are most of the column.
-const MIN_BARE_MATCHES: u64 = 5;
+/// Fewer likely values than this count only if they are most of the column.
+const MIN_LIKELY_VALUES: u64 = 5;
 const MAX_EMAIL_BYTES: usize = 254;
 const MAX_OTHER_BYTES: usize = 45;
 
-/// Rows by kind, then by evidence.
+/// By kind: the sure rows, the likely rows, and the distinct likely and unlikely values. Values
+/// and not rows are weighed, or one placeholder in many rows would hide the real ones.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct PersonalCounts([[u64; 3]; KIND_NAMES.len()]);
+pub(crate) struct PersonalCounts([[u64; 4]; KIND_NAMES.len()]);
 
 impl PersonalCounts {
     #[inline]
     pub fn add(&mut self, value: &[u8], count: u64) {
-        if let Some((kind, evidence)) = recognise(value) {
-            self.0[kind as usize][evidence as usize] += count;
+        let Some((kind, evidence)) = recognise(value) else { return };
+        let [sure_rows, likely_rows, likely, unlikely] = &mut self.0[kind as usize];
+        match evidence {
+            Evidence::Sure => *sure_rows += count,
+            Evidence::Likely => (*likely_rows, *likely) = (*likely_rows + count, *likely + 1),
+            Evidence::Unlikely => *unlikely += 1,
         }
     }
 
@@ -51,8 +57,14 @@ impl PersonalCounts {
         for &(key, count) in between(run, 10_i128.pow(9), ELEVEN_DIGITS - 1) {
             self.add(&buffer.format((key.into() + ELEVEN_DIGITS) as u64).as_bytes()[1..], count);
         }
-        for &(key, count) in between(run, 10_i128.pow(13), 10_i128.pow(16) - 1) {
-            self.add(buffer.format(key.into() as u64).as_bytes(), count);
+        // The lengths and first digits that cards can have.
+        for (digits, first) in
+            [(13, 4..5), (14, 3..4), (15, 3..4), (16, 2..7), (19, 4..5), (19, 6..7)]
+        {
+            let unit = 10_i128.pow(digits - 1);
+            for &(key, count) in between(run, first.start * unit, first.end * unit - 1) {
+                self.add(buffer.format(key.into() as u64).as_bytes(), count);
+            }
         }
     }
 
@@ -70,11 +82,13 @@ impl PersonalCounts {
 
     /// The rows of each kind, leaving out checksums that fit no more often than chance explains.
     pub fn matches(&self, rows: u64) -> impl Iterator<Item = (&'static str, u64)> {
-        KIND_NAMES.into_iter().zip(self.0).map(move |(name, [sure, valid, invalid])| {
-            let credible =
-                valid > invalid && (sure + valid >= MIN_BARE_MATCHES || (sure + valid) * 2 > rows);
-            (name, sure + if credible { valid } else { 0 })
-        })
+        KIND_NAMES.into_iter().zip(self.0).map(
+            move |(name, [sure_rows, likely_rows, likely, unlikely])| {
+                let are_many =
+                    likely >= MIN_LIKELY_VALUES || sure_rows > 0 || likely_rows * 2 > rows;
+                (name, sure_rows + if likely > unlikely && are_many { likely_rows } else { 0 })
+            },
+        )
     }
 }
 
@@ -89,13 +103,15 @@ fn recognise(value: &[u8]) -> Option<(Kind, Evidence)> {
     if value.len() > MAX_OTHER_BYTES {
         return None;
     }
-    if is_ip_address(value) {
-        return Some((Kind::IpAddress, Evidence::Sure));
+    if let Some(evidence) = ip_address(value) {
+        return Some((Kind::IpAddress, evidence));
     }
     if value[0].is_ascii_alphabetic() { iban(value) } else { number(value) }
 }
 
 fn is_email(local: &[u8], domain: &[u8]) -> bool {
+    // As in icon@2x.png.
+    const PICTURES: [&[u8]; 6] = [b"png", b"jpg", b"jpeg", b"gif", b"svg", b"webp"];
     static IN_LOCAL: [bool; 256] = allowed(b".!#$%&'*+/=?^_`{|}~-");
     static IN_DOMAIN: [bool; 256] = allowed(b".-");
     let is_dotted = |part: &[u8], allowed: &[bool; 256]| {
@@ -108,7 +124,8 @@ fn is_email(local: &[u8], domain: &[u8]) -> bool {
         valid && previous != b'.'
     };
     let top_level = domain.iter().rposition(|&byte| byte == b'.').map(|dot| &domain[dot + 1..]);
-    top_level.is_some_and(|top| top.len() >= 2 && !top[0].is_ascii_digit())
+    top_level
+        .is_some_and(|top| top.len() >= 2 && !top[0].is_ascii_digit() && !PICTURES.contains(&top))
         && is_dotted(local, &IN_LOCAL)
         && is_dotted(domain, &IN_DOMAIN)
 }
@@ -129,9 +146,17 @@ const fn allowed(signs: &[u8]) -> [bool; 256] {
     table
 }
 
-fn is_ip_address(value: &[u8]) -> bool {
-    value[..5].iter().any(|byte| matches!(byte, b'.' | b':'))
-        && str::from_utf8(value).is_ok_and(|text| text.parse::<IpAddr>().is_ok())
+/// Versions such as 1.2.3.4 are valid addresses too, but their first two parts are small.
+fn ip_address(value: &[u8]) -> Option<Evidence> {
+    value[..5].iter().any(|byte| matches!(byte, b'.' | b':')).then_some(())?;
+    Some(match str::from_utf8(value).ok()?.parse().ok()? {
+        IpAddr::V4(address) if address.is_private() => Evidence::Likely,
+        IpAddr::V4(address) if address.octets()[..2].iter().all(|&part| part < 32) => {
+            Evidence::Unlikely
+        }
+        IpAddr::V4(_) => Evidence::Likely,
+        IpAddr::V6(_) => Evidence::Sure,
+    })
 }
 
 fn iban(value: &[u8]) -> Option<(Kind, Evidence)> {
@@ -161,13 +186,13 @@ fn number(value: &[u8]) -> Option<(Kind, Evidence)> {
                 length += 1;
                 b'9'
             }
-            b' ' | b'-' | b'.' | b'(' | b')' | b'+' => byte,
+            b' ' | b'-' | b'.' | b'/' | b'(' | b')' | b'+' => byte,
             _ => return None,
         };
     }
     let (digits, shape) = (&digits[..length], &shape[..value.len()]);
     let bare = length == value.len();
-    if (bare && length == 11) || shape == b"999.999.999-99" {
+    if (bare && length == 11) || matches!(shape, b"999.999.999-99" | b"999999999-99") {
         Some((Kind::Cpf, evidence(is_cpf(digits), bare)?))
     } else if has_card_prefix(digits) && (bare || is_grouped_as_card(shape)) {
         Some((Kind::PaymentCard, evidence(passes_luhn(digits), bare)?))
@@ -179,8 +204,8 @@ fn number(value: &[u8]) -> Option<(Kind, Evidence)> {
 fn evidence(checksum_fits: bool, bare: bool) -> Option<Evidence> {
     match (checksum_fits, bare) {
         (true, false) => Some(Evidence::Sure),
-        (true, true) => Some(Evidence::BareValid),
-        (false, true) => Some(Evidence::BareInvalid),
+        (true, true) => Some(Evidence::Likely),
+        (false, true) => Some(Evidence::Unlikely),
         (false, false) => None,
     }
 }
@@ -223,21 +248,31 @@ fn passes_luhn(digits: &[u8]) -> bool {
 /// Needs a sign of a telephone number, because plain digits could be any id.
 fn is_phone(shape: &[u8], digits: &[u8]) -> bool {
     let count = |symbol: u8| shape.iter().filter(|&&other| other == symbol).count();
-    let well_formed = shape.ends_with(b"99") && count(b'(') <= 1 && count(b'(') == count(b')');
-    well_formed
-        && count(b'+') == usize::from(shape[0] == b'+')
-        && match shape {
-            // One dot makes it a signed decimal, such as a latitude.
-            [b'+', ..] => (8..=15).contains(&digits.len()) && digits[0] != 0 && count(b'.') != 1,
-            [b'(', ..] => (9..=12).contains(&digits.len()),
-            b"999-999-9999" | b"999.999.9999" | b"999 999 9999" | b"9-999-999-9999"
-            | b"99 99999-9999" | b"99 9999-9999" => true,
-            _ => {
-                matches!(digits, [0, 1..=9, ..])
-                    && (10..=11).contains(&digits.len())
-                    && count(b' ') + digits.len() == shape.len()
-            }
+    let is_well_formed = shape.ends_with(b"99")
+        && count(b'(') <= 1
+        && count(b'(') == count(b')')
+        && count(b'+') == usize::from(shape[0] == b'+');
+    // One dot makes a decimal, such as a latitude.
+    if !is_well_formed || count(b'.') == 1 {
+        return false;
+    }
+    let groups =
+        shape.split(|&symbol| symbol != b'9').map(<[u8]>::len).filter(|&length| length > 0);
+    // The lengths of the groups, as the digits of one number.
+    let layout = groups
+        .fold(0_usize, |layout, length| layout.saturating_mul(10).saturating_add(length.min(9)));
+    match (digits, layout) {
+        _ if shape[0] == b'+' => (8..=15).contains(&digits.len()) && digits[0] != 0,
+        _ if count(b'(') == 1 => (9..=12).contains(&digits.len()),
+        // North America and Brazil.
+        (_, 334 | 244 | 254) | ([1, ..], 1334) => true,
+        // A trunk prefix, then an area code of 2 to 5 digits.
+        ([0, 1..=9, ..], _) => {
+            (10..=12).contains(&digits.len())
+                && shape.iter().position(|&symbol| symbol != b'9').is_some_and(|at| at <= 5)
         }
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -262,12 +297,18 @@ mod tests {
                     "(11) 91234-5678",
                     "555-555-0100",
                     "020 7946 0958",
+                    "1 (555) 555-0100",
+                    "555 555-0100",
+                    "11-91002-9043",
+                    "090-1001-6259",
+                    "06.10.12.33.48",
+                    "030/1000156",
                 ],
             ),
             ("payment_card", &["4111111111111111", "5555 5555 5555 4444", "3782-822463-10005"]),
             ("iban", &["GB82 WEST 1234 5698 7654 32", "DE89370400440532013000"]),
             ("ip_address", &["192.0.2.1", "2001:db8::1"]),
-            ("cpf", &["529.982.247-25", "52998224725"]),
+            ("cpf", &["529.982.247-25", "52998224725", "529982247-25"]),
         ] {
             assert_eq!(found(values), [(kind, values.len() as u64)]);
         }
@@ -292,6 +333,10 @@ mod tests {
             "1234567890",
             "12345-6789",
             "(1) ((2",
+            "icon@2x.png",
+            "1.2.3.4",
+            "01/02/2024",
+            "01310-100",
         ] {
             assert_eq!(found(&[value]), [], "{value}");
         }
@@ -305,10 +350,20 @@ mod tests {
     }
 
     #[test]
+    fn a_placeholder_in_most_rows_does_not_hide_the_real_values() {
+        let mut counts = PersonalCounts::default();
+        counts.add(b"00000000000", 600);
+        ["52998224725", "11144477735", "12345678909", "39053344705", "98765432100"]
+            .iter()
+            .for_each(|cpf| counts.add(cpf.as_bytes(), 80));
+        assert_eq!(counts.matches(1000).last(), Some(("cpf", 400)));
+    }
+
+    #[test]
     fn numbers_are_recognised_without_their_leading_zero() {
         let mut counts = PersonalCounts::default();
-        counts.add_integers(&[(1_234_567_890_i64, 6), (4_111_111_111_111_111, 7)]);
-        let found: Vec<_> = counts.matches(13).filter(|&(_, rows)| rows > 0).collect();
+        counts.add_integers(&[(1_234_567_890_i64, 6), (4_222_222_222_222, 7)]);
+        let found: Vec<_> = counts.matches(10).filter(|&(_, rows)| rows > 0).collect();
         assert_eq!(found, [("payment_card", 7), ("cpf", 6)]);
     }
 }

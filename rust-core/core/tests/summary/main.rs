@@ -5,6 +5,7 @@ mod budget;
 mod figures;
 mod merging;
 mod nested;
+mod overlap;
 mod stored;
 
 use arrow_array::Array;

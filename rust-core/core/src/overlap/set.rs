@@ -1,0 +1,275 @@
+//! A column's values in the form that compares across columns.
+
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, Int64Array};
+use arrow_buffer::NullBuffer;
+use serde::{Deserialize, Serialize};
+
+use super::ids::{self, shuffled};
+use crate::arrays::{self, ByteValues};
+use crate::summary::{Keys, Summary, TextCounts};
+use crate::tally::rows;
+use crate::{HiveType, Result, bail};
+
+/// Ids with their rows, ascending: all of a column's, or those early in one shared random order.
+/// Two columns therefore sample the same values, and each sampled value keeps its exact count.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Sample {
+    pub entries: Vec<(u64, u64)>,
+    /// The last place in that order that is kept.
+    pub threshold: u64,
+}
+
+impl Default for Sample {
+    fn default() -> Self {
+        Self { entries: Vec::new(), threshold: u64::MAX }
+    }
+}
+
+impl Sample {
+    pub fn of_keys(keys: &Keys, hive_type: &HiveType, threshold: u64) -> Self {
+        let mut id = ids::of_keys(hive_type);
+        match keys {
+            Keys::Narrow(run) => {
+                Self::of(run.iter().map(|&(key, rows)| (id(key.into()), rows)), threshold)
+            }
+            Keys::Wide(run) => Self::of(run.iter().map(|&(key, rows)| (id(key), rows)), threshold),
+        }
+    }
+
+    pub fn of_texts(texts: &TextCounts, threshold: u64) -> Self {
+        Self::of(texts.iter().map(|(text, rows)| (ids::of_text(text), rows)), threshold)
+    }
+
+    fn of(entries: impl Iterator<Item = (u64, u64)>, threshold: u64) -> Self {
+        // Numbers of one scale arrive in order, so sorting each scale apart costs nothing.
+        let mut by_scale: [Vec<(u64, u64)>; 17] = Default::default();
+        for entry in entries.filter(|&(id, _)| threshold == u64::MAX || shuffled(id) <= threshold) {
+            by_scale[(entry.0 >> ids::DIGIT_BITS).min(16) as usize].push(entry);
+        }
+        by_scale.iter_mut().for_each(|entries| entries.sort_unstable_by_key(|entry| entry.0));
+        Self { entries: by_scale.concat(), threshold }.without_repeats()
+    }
+
+    fn without_repeats(mut self) -> Self {
+        self.entries.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+            next.0 == kept.0
+        });
+        self
+    }
+
+    /// Takes in other rows of the same column, and keeps at most `limit` values.
+    pub fn merge(&mut self, mut other: Self, limit: usize) {
+        other.thin(limit);
+        self.entries.extend(other.entries);
+        self.entries.sort_by_key(|entry| entry.0);
+        *self = std::mem::take(self).without_repeats();
+        self.lower_threshold(other.threshold.min(self.threshold));
+        self.thin(limit);
+    }
+
+    pub fn thin(&mut self, limit: usize) {
+        if self.entries.len() > limit {
+            let mut places: Vec<u64> = self.entries.iter().map(|&(id, _)| shuffled(id)).collect();
+            self.lower_threshold(places.select_nth_unstable(limit).1.saturating_sub(1));
+        }
+    }
+
+    fn lower_threshold(&mut self, threshold: u64) {
+        self.threshold = threshold;
+        self.entries.retain(|&(id, _)| shuffled(id) <= threshold);
+        self.entries.shrink_to_fit();
+    }
+
+    pub fn is_consistent(&self, most_rows: u64) -> bool {
+        let rows = self.entries.iter().try_fold(0_u64, |sum, entry| sum.checked_add(entry.1));
+        rows.is_some_and(|rows| rows <= most_rows) && self.entries.is_sorted_by(|a, b| a.0 < b.0)
+    }
+}
+
+/// What [`Overlap`](super::Overlap) needs of a column.
+#[derive(Debug, Clone)]
+pub struct ValueSet {
+    pub(super) sample: Sample,
+    /// Rows that are not null.
+    pub(super) rows: u64,
+    /// The lower bound, the estimate and the upper bound.
+    pub(super) distinct: [u64; 3],
+    /// The most rows that one value is known to have.
+    pub(super) heaviest: u64,
+}
+
+impl Summary {
+    pub fn value_set(mut self) -> Result<ValueSet> {
+        if self.hive_type.is_nested() {
+            bail!(
+                "the values of {} cannot be compared: choose a field or an element",
+                self.hive_type
+            );
+        }
+        self.values.settle(&self.hive_type);
+        let (rows, values) = (self.rows - self.nulls, self.values);
+        let (sample, distinct, frequent) = match values.sketch {
+            Some(sketch) => {
+                let frequent = sketch.frequent.counts().iter().map(|entry| entry.1).max();
+                let distinct = Some(sketch.distinct());
+                (sketch.sample, distinct, frequent)
+            }
+            None if self.hive_type.is_bytes() => {
+                (Sample::of_texts(&values.texts, u64::MAX), None, None)
+            }
+            None => (
+                Sample::of_keys(&values.numbers.into_keys(), &self.hive_type, u64::MAX),
+                None,
+                None,
+            ),
+        };
+        let heaviest =
+            sample.entries.iter().map(|entry| entry.1).chain(frequent).max().unwrap_or(0);
+        Ok(ValueSet {
+            distinct: distinct.unwrap_or([sample.entries.len() as u64; 3]),
+            sample,
+            rows,
+            heaviest,
+        })
+    }
+}
+
+impl ValueSet {
+    /// Rows that are not null.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    pub fn distinct(&self) -> u64 {
+        self.distinct[1]
+    }
+
+    /// Whether it holds every value, and not a sample.
+    pub fn is_whole(&self) -> bool {
+        self.sample.threshold == u64::MAX
+    }
+
+    /// Distinct values over rows. A sample tells this better than the distinct estimate does.
+    pub fn uniqueness(&self) -> f64 {
+        match self.heaviest {
+            0 => 0.0,
+            1 => 1.0,
+            _ if self.distinct[0] == self.distinct[2] => self.distinct() as f64 / self.rows as f64,
+            heaviest => {
+                self.distinct().min(self.rows.saturating_sub(heaviest - 1)) as f64
+                    / self.rows as f64
+            }
+        }
+    }
+
+    /// The least and the greatest value held, if all are integers.
+    pub fn integer_range(&self) -> Option<(i64, i64)> {
+        let entries = &self.sample.entries;
+        ids::integer(entries.first()?.0).zip(ids::integer(entries.last()?.0))
+    }
+
+    /// The ids held, ascending.
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = u64> {
+        self.sample.entries.iter().map(|entry| entry.0)
+    }
+
+    /// Up to `limit` ids: those that another column's sample is the most likely to cover.
+    pub fn probes(&self, limit: usize) -> Vec<u64> {
+        let by_place = self.ids().map(|id| (id, !shuffled(id)));
+        crate::tally::most_frequent(by_place, limit).into_iter().map(|entry| entry.0).collect()
+    }
+
+    pub fn heap_size(&self) -> usize {
+        size_of_val(&self.sample.entries[..])
+    }
+
+    /// Becomes a sample if it takes more than `bytes`.
+    pub fn fit(&mut self, bytes: usize) {
+        self.sample.thin(bytes / size_of::<(u64, u64)>());
+    }
+
+    /// This column with the exact rows of some ids in place of its sample. That compares exactly
+    /// with a whole set whose ids were all looked for, and must not be compared with any other.
+    pub fn with_found(&self, mut found: Vec<(u64, u64)>) -> Self {
+        found.retain(|entry| entry.1 > 0);
+        found.sort_unstable();
+        let heaviest = found.iter().map(|entry| entry.1).fold(self.heaviest, u64::max);
+        Self { sample: Sample { entries: found, threshold: u64::MAX }, heaviest, ..*self }
+    }
+
+    /// The values and the rows up to a threshold.
+    pub(super) fn sampled(&self, threshold: u64) -> (u64, u64) {
+        let entries = &self.sample.entries;
+        if threshold == self.sample.threshold {
+            return (entries.len() as u64, rows(entries));
+        }
+        let kept = entries.iter().filter(|entry| shuffled(entry.0) <= threshold);
+        kept.fold((0, 0), |(values, rows), entry| (values + 1, rows + entry.1))
+    }
+}
+
+/// Each row's id: that of its value, or for several columns that of a `bigint` which hashes their
+/// values. A row with a null has none.
+pub fn row_ids(arrays: &[ArrayRef], types: &[&HiveType]) -> Result<Vec<Option<u64>>> {
+    let (ids, nulls) = combined(arrays, types)?;
+    let id = |(row, id): (usize, u64)| {
+        nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(id)
+    };
+    Ok(ids.into_iter().enumerate().map(id).collect())
+}
+
+/// The `bigint` that stands for each row of several columns, to be summarised as one column.
+pub fn row_hashes(arrays: &[ArrayRef], types: &[&HiveType]) -> Result<ArrayRef> {
+    let (ids, nulls) = combined(arrays, types)?;
+    Ok(Arc::new(Int64Array::new(
+        ids.into_iter().map(|id| ids::integer(id).unwrap_or(0)).collect(),
+        nulls,
+    )))
+}
+
+fn combined(arrays: &[ArrayRef], types: &[&HiveType]) -> Result<(Vec<u64>, Option<NullBuffer>)> {
+    let (mut combined, mut nulls) = (Vec::new(), None);
+    for (at, (array, hive_type)) in arrays.iter().zip(types).enumerate() {
+        nulls = NullBuffer::union(nulls.as_ref(), array.logical_nulls().as_ref());
+        let ids = column_ids(array, hive_type)?;
+        if at == 0 {
+            combined = ids;
+        } else {
+            let mix = |before: u64, id: u64| {
+                shuffled(shuffled(before).wrapping_add(id)) >> (u64::BITS - ids::DIGIT_BITS)
+            };
+            combined.iter_mut().zip(ids).for_each(|(before, id)| *before = mix(*before, id));
+        }
+    }
+    Ok((combined, nulls))
+}
+
+/// Null rows get any id.
+fn column_ids(array: &ArrayRef, hive_type: &HiveType) -> Result<Vec<u64>> {
+    if array.logical_null_count() == array.len() {
+        return Ok(vec![0; array.len()]);
+    }
+    if !hive_type.is_bytes() {
+        let (keys, mut id) = (arrays::collect_keys(array, hive_type)?, ids::of_keys(hive_type));
+        return Ok(keys
+            .into_iter()
+            .map(|key| id(crate::value::without_negative_zero(key, hive_type)))
+            .collect());
+    }
+    Ok(match arrays::as_dictionary(array) {
+        Some(dictionary) => {
+            let values = ByteValues::of(dictionary.values(), hive_type)?;
+            dictionary
+                .keys_iter()
+                .map(|at| at.map_or(0, |at| ids::of_text(values.get(at))))
+                .collect()
+        }
+        None => {
+            let values = ByteValues::of(array, hive_type)?;
+            (0..array.len()).map(|row| ids::of_text(values.get(row))).collect()
+        }
+    })
+}
