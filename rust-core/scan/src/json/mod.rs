@@ -6,7 +6,7 @@ mod split;
 
 use std::sync::{Arc, Mutex};
 
-use combwise_core::{Context, Field, Result, bail};
+use combwise_core::{Field, Result, bail};
 
 use crate::text::{self, BLOCK_BYTES, Body, MAX_COLUMNS, Position, Source, lock};
 use crate::{Batch, BatchSink, DataFile, StoredFile, TextOptions};
@@ -14,9 +14,9 @@ use plan::Plan;
 use shape::Fields;
 use split::Form;
 
-/// Whether a text file is JSON: by how it begins, or else by its extension. Errors name the file.
+/// Whether a text file is JSON: by how it begins, or else by its extension.
 pub fn is_json_lines(file: &StoredFile) -> Result<bool> {
-    let start = text::first_bytes(file).context(|| file)?;
+    let start = text::first_bytes(file)?;
     let mut marks = start.bytes().filter(|byte| !byte.is_ascii_whitespace());
     let name = file.path().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let extension = name.trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension);

@@ -12,7 +12,7 @@ mod types;
 use std::io::Write;
 
 use arrow_cast::display::{ArrayFormatter, FormatOptions};
-use combwise_core::Result;
+use combwise_core::{Context, Result};
 use combwise_scan::{DataFile, StoredFile, TextOptions, delimited, json};
 use flate2::write::GzEncoder;
 
@@ -28,7 +28,8 @@ struct Table {
 
 impl Table {
     fn read(files: &[StoredFile], options: &TextOptions) -> Result<Self> {
-        let open = if json::is_json_lines(&files[0])? { json::open } else { delimited::open };
+        let is_json = json::is_json_lines(&files[0]).context(|| &files[0])?;
+        let open = if is_json { json::open } else { delimited::open };
         let mut table = Self::default();
         open(files, options)?.iter().try_for_each(|file| table.add(file.as_ref()))?;
         Ok(table)
