@@ -15,11 +15,11 @@ test_on = $(JVM_MVN) -pl integration/engines test -Dcombwise.root="$(CURDIR)" \
 .PHONY: jar launchers test-java test-matrix demo-hive bench-sql lint-java
 
 jar: ## Build hive-udfs/target/combwise.jar
-	cargo build --release --locked -p combwise-jni
-	$(JVM_MVN) -q -pl hive-udfs -am package -DskipTests
+	@cargo build --release --locked -p combwise-jni
+	@$(JVM_MVN) -q -pl hive-udfs -am package -DskipTests >&2
 
 launchers: jar
-	$(JVM_MVN) -q -pl integration/engines compile
+	@$(JVM_MVN) -q -pl integration/engines compile >&2
 
 test-java: jar $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive 4.1 and Spark 4
 	$(JVM_MVN) -pl hive-udfs -am test
@@ -39,8 +39,9 @@ lint-java: ## Check the format of the Java code
 	$(MVN) -q spotless:check
 
 $(JVM_BUILD)/%.classpath: integration/engines/class-paths.xml
-	$(MVN) -q -f $< -P$* dependency:build-classpath -DincludeScope=runtime \
-		-Dmdep.outputFile="$(abspath $@)"
+	@echo "Resolving $* ..." >&2
+	@$(MVN) -q -f $< -P$* dependency:build-classpath -DincludeScope=runtime \
+		-Dmdep.outputFile="$(abspath $@)" >&2
 	@touch $@
 
 $(JDKS)/jdk-%/bin/java:

@@ -3,6 +3,7 @@ package io.combwise.engines;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.hadoop.hive.common.io.SessionStream;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
 import org.apache.hadoop.hive.ql.IDriver;
@@ -20,8 +21,10 @@ final class HiveDriverSession implements Session {
     conf.set("list.sink.output.formatter", "org.apache.hadoop.hive.serde2.thrift.ThriftFormatter");
     conf.set("list.sink.output.protocol", "9");
     SessionState session = SessionState.start(conf);
-    session.out = new org.apache.hadoop.hive.common.io.SessionStream(System.err);
+    session.out = new SessionStream(System.err);
     session.err = session.out;
+    // DESCRIBE pads its values otherwise.
+    session.setIsHiveServerQuery(true);
   }
 
   @Override

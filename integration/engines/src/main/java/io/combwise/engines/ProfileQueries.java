@@ -2,6 +2,8 @@ package io.combwise.engines;
 
 import java.util.List;
 import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Two queries that give the same figures for each column of a table, in the same order: name,
@@ -9,17 +11,25 @@ import java.util.StringJoiner;
  * the counts and values of the ten most frequent.
  */
 final class ProfileQueries {
-  /** Where the list of counts is in a row. */
+  // Positions in a row.
+  static final int MAXIMUM = 4;
   static final int TOP_COUNTS = 13;
 
   private ProfileQueries() {}
 
   static String combwise(String table) {
-    return "SELECT c.name, c.nulls, c.`distinct`, c.min, c.max, c.min_length, c.mean_length, c.max_length,"
-        + " c.mean, c.stddev, c.quantiles[2].value, c.quantiles[3].value, c.quantiles[4].value,"
-        + " sort_array(c.top.count), c.top.value, c.exact"
-        + String.format(
-            " FROM (SELECT inline(cw_profile_table(struct(*), '%s')) FROM %1$s) c", table);
+    return String.format(
+        "SELECT c.name, c.nulls, c.`distinct`, c.min, c.max, c.min_length, c.mean_length,"
+            + " c.max_length, c.mean, c.stddev, %s, array(%s), c.top, c.exact"
+            + " FROM (SELECT inline(cw_profile_table(struct(*), '%s')) FROM %3$s) c",
+        items("c.quantiles", 2, 5, "value"), items("c.top", 0, 10, "count"), table);
+  }
+
+  /** A field of some items of an array. Spark fails on an index past the end. */
+  private static String items(String array, int from, int to, String field) {
+    return IntStream.range(from, to)
+        .mapToObj(at -> String.format("if(size(%s) > %d, %1$s[%2$d].%s, NULL)", array, at, field))
+        .collect(Collectors.joining(", "));
   }
 
   /**
@@ -56,7 +66,7 @@ final class ProfileQueries {
         + " sum(num * n) / nullif(max(total), 0),"
         + " sqrt((sum(num * num * n) - pow(sum(num * n), 2) / nullif(max(total), 0)) / nullif(max(total) - 1, 0)),"
         + " min(if(below * 4 >= total, num, NULL)), min(if(below * 2 >= total, num, NULL)), min(if(below * 4 >= total * 3, num, NULL)),"
-        + " sort_array(collect_list(if(place <= 10 AND NOT missing, n, NULL))),"
+        + " collect_list(if(place <= 10 AND NOT missing, n, NULL)),"
         + " collect_list(if(place <= 10, coalesce(txt, CAST(num AS string)), NULL))"
         + " FROM ("
         + ranked

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.stream.Collectors;
 
 /**
  * Times {@code cw_profile_table} against built-in aggregates, and checks that they agree. Its
@@ -95,14 +96,23 @@ public final class SqlBenchmark {
   /** Frequent values that tie may differ, so their counts are compared. */
   private static void check(List<String> expected, List<String> profile) {
     boolean agrees = Boolean.parseBoolean(profile.get(profile.size() - 1));
-    // Combwise also gives quartiles of dates, and the built-in query gives their lengths.
-    for (int at = 1; at <= ProfileQueries.TOP_COUNTS; at++) {
-      boolean isShared = at < 5 || expected.get(at) != null && profile.get(at) != null;
-      agrees &= !isShared || isSame(expected.get(at), profile.get(at));
+    for (int at = 1; at < ProfileQueries.TOP_COUNTS; at++) {
+      // Combwise gives more: lengths of numbers, and quartiles of dates.
+      boolean isExtra = at > ProfileQueries.MAXIMUM && expected.get(at) == null;
+      agrees &= isExtra || isSame(expected.get(at), profile.get(at));
     }
+    agrees &= topCounts(expected).equals(topCounts(profile));
     if (!agrees) {
       throw new IllegalStateException("The profile " + profile + " is not exactly " + expected);
     }
+  }
+
+  private static List<String> topCounts(List<String> row) {
+    String[] counts = row.get(ProfileQueries.TOP_COUNTS).split("\\D+");
+    return Arrays.stream(counts)
+        .filter(count -> !count.isEmpty())
+        .sorted()
+        .collect(Collectors.toList());
   }
 
   private static boolean isSame(String expected, String found) {

@@ -47,13 +47,13 @@ class TypesTest {
   }
 
   private static String builtInFigures(TypedColumn column) {
-    // Without the product, Hive 3.1 casts the view's text, and misreads 38 digits as a double.
+    // Through concat, because Hive 3.1 casts a decimal of over 20 whole digits to null.
     String moments =
         column.isNumeric()
-            ? "avg(CAST(%1$s * 1 AS double)), stddev_samp(CAST(%1$s * 1 AS double))"
+            ? "avg(CAST(concat(%1$s, '') AS double)), stddev_samp(CAST(concat(%1$s, '') AS double))"
             : "0, 0";
     return String.format(
-        "count(*) - count(%1$s), count(DISTINCT %1$s), CAST(min(%1$s) AS string), CAST(max(%1$s) AS string), "
+        "count(*) - count(%1$s), count(DISTINCT %1$s), concat(min(%1$s), ''), concat(max(%1$s), ''), "
             + moments,
         column.column());
   }
@@ -61,7 +61,7 @@ class TypesTest {
   private static String ourFigures(TypedColumn column) {
     String moments = column.isNumeric() ? "%1$s.mean, %1$s.stddev" : "0, 0";
     return String.format(
-        "%1$s.nulls, %1$s.`distinct`, CAST(CAST(%1$s.min AS %2$s) AS string), CAST(CAST(%1$s.max AS %2$s) AS string), "
+        "%1$s.nulls, %1$s.`distinct`, concat(CAST(%1$s.min AS %2$s), ''), concat(CAST(%1$s.max AS %2$s), ''), "
             + moments,
         column.column(),
         column.type);
