@@ -13,7 +13,8 @@ import org.apache.hadoop.hive.serde2.objectinspector.PrimitiveObjectInspector;
 @Description(
     name = Describe.NAME,
     value =
-        "_FUNC_(summary) - Reads the profile of a summary from cw_summary or cw_merge, as the struct that cw_profile gives",
+        "_FUNC_(summary) - Reads the profile of a summary from cw_summary or cw_merge, as the"
+            + " struct that cw_profile gives",
     extended = "Example:\n" + "  > SELECT order_date, _FUNC_(summary).mean FROM daily;")
 public final class Describe extends GenericUDF {
   static final String NAME = "cw_describe";

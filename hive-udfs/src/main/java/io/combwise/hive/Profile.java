@@ -9,7 +9,8 @@ import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspector;
 @Description(
     name = "cw_profile",
     value =
-        "_FUNC_(column) - Profiles a column of any type: nulls, distinct values, range, quantiles, frequent values and more, as a struct",
+        "_FUNC_(column) - Profiles a column of any type: nulls, distinct values, range, quantiles,"
+            + " frequent values and more, as a struct",
     extended =
         "Example:\n"
             + "  > SELECT p.nulls, p.`distinct`, p.max\n"

@@ -15,7 +15,8 @@ import org.apache.hadoop.hive.serde2.objectinspector.StructObjectInspector;
 @Description(
     name = "cw_profile_table",
     value =
-        "_FUNC_(struct[, table]) - Profiles every field of a struct in one pass, as an array of structs. In Hive, the name of a table gives the fields the names of its columns",
+        "_FUNC_(struct[, table]) - Profiles every field of a struct in one pass, as an array of"
+            + " structs. In Hive, the name of a table gives the fields the names of its columns",
     extended =
         "Example:\n"
             + "  > SELECT c.name, c.nulls, c.`distinct`\n"

@@ -8,7 +8,8 @@ import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspector;
 @Description(
     name = "cw_summary",
     value =
-        "_FUNC_(column) - Summarises a column as a binary for cw_merge and cw_describe. It holds the values, so it is as sensitive as the column",
+        "_FUNC_(column) - Summarises a column as a binary for cw_merge and cw_describe. It holds"
+            + " the values, so it is as sensitive as the column",
     extended =
         "Example:\n"
             + "  > CREATE TABLE daily STORED AS ORC AS\n"

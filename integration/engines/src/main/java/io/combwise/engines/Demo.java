@@ -59,7 +59,8 @@ public final class Demo {
             .collect(Collectors.toList());
     hive.run(
         String.format(
-            "CREATE EXTERNAL TABLE csv (%s string) ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde' LOCATION '%s'",
+            "CREATE EXTERNAL TABLE csv (%s string) ROW FORMAT SERDE"
+                + " 'org.apache.hadoop.hive.serde2.OpenCSVSerde' LOCATION '%s'",
             String.join(" string, ", columns), folder.toUri()));
 
     StringJoiner checks = new StringJoiner(", ", "SELECT ", " FROM csv");

@@ -26,8 +26,8 @@ public final class EngineProcess implements AutoCloseable {
   private static final Path BUILD = ROOT.resolve("integration/engines/target");
   private static final String OPENED_PACKAGES =
       "java.io java.lang java.lang.invoke java.lang.reflect java.net java.nio java.time java.util"
-          + " java.util.concurrent java.util.concurrent.atomic java.util.regex sun.nio.ch sun.nio.cs"
-          + " sun.security.action sun.util.calendar";
+          + " java.util.concurrent java.util.concurrent.atomic java.util.regex sun.nio.ch"
+          + " sun.nio.cs sun.security.action sun.util.calendar";
 
   private final Engine engine;
   private final Path home;

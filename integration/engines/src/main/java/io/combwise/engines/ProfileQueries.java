@@ -50,25 +50,26 @@ final class ProfileQueries {
     }
     String counts =
         String.format(
-            "SELECT pos, num, txt, count(*) AS n FROM %s LATERAL VIEW %s s AS pos, num, txt GROUP BY pos, num, txt",
+            "SELECT pos, num, txt, count(*) AS n FROM %s LATERAL VIEW %s s AS pos, num, txt GROUP"
+                + " BY pos, num, txt",
             table, cells);
     String ranked =
-        "SELECT pos, num, txt, n, num IS NULL AND txt IS NULL AS missing,"
-            + " sum(if(num IS NULL, 0, n)) OVER (PARTITION BY pos ORDER BY num ROWS UNBOUNDED PRECEDING) AS below,"
-            + " sum(if(num IS NULL, 0, n)) OVER (PARTITION BY pos) AS total,"
-            + " row_number() OVER (PARTITION BY pos ORDER BY if(num IS NULL AND txt IS NULL, 0, n) DESC) AS place"
+        "SELECT pos, num, txt, n, num IS NULL AND txt IS NULL AS missing, sum(if(num IS NULL, 0,"
+            + " n)) OVER (PARTITION BY pos ORDER BY num ROWS UNBOUNDED PRECEDING) AS below,"
+            + " sum(if(num IS NULL, 0, n)) OVER (PARTITION BY pos) AS total, row_number() OVER"
+            + " (PARTITION BY pos ORDER BY if(num IS NULL AND txt IS NULL, 0, n) DESC) AS place"
             + " FROM ("
             + counts
             + ") counts";
-    return "SELECT pos, sum(if(missing, n, 0)), count(num) + count(txt),"
-        + " coalesce(min(txt), CAST(min(num) AS string)), coalesce(max(txt), CAST(max(num) AS string)),"
-        + " min(length(txt)), sum(length(txt) * n) / sum(if(txt IS NULL, NULL, n)), max(length(txt)),"
-        + " sum(num * n) / nullif(max(total), 0),"
-        + " sqrt((sum(num * num * n) - pow(sum(num * n), 2) / nullif(max(total), 0)) / nullif(max(total) - 1, 0)),"
-        + " min(if(below * 4 >= total, num, NULL)), min(if(below * 2 >= total, num, NULL)), min(if(below * 4 >= total * 3, num, NULL)),"
-        + " collect_list(if(place <= 10 AND NOT missing, n, NULL)),"
-        + " collect_list(if(place <= 10, coalesce(txt, CAST(num AS string)), NULL))"
-        + " FROM ("
+    return "SELECT pos, sum(if(missing, n, 0)), count(num) + count(txt), coalesce(min(txt),"
+        + " CAST(min(num) AS string)), coalesce(max(txt), CAST(max(num) AS string)),"
+        + " min(length(txt)), sum(length(txt) * n) / sum(if(txt IS NULL, NULL, n)),"
+        + " max(length(txt)), sum(num * n) / nullif(max(total), 0), sqrt((sum(num * num * n)"
+        + " - pow(sum(num * n), 2) / nullif(max(total), 0)) / nullif(max(total) - 1, 0)),"
+        + " min(if(below * 4 >= total, num, NULL)), min(if(below * 2 >= total, num, NULL)),"
+        + " min(if(below * 4 >= total * 3, num, NULL)), collect_list(if(place <= 10 AND NOT"
+        + " missing, n, NULL)), collect_list(if(place <= 10, coalesce(txt, CAST(num AS"
+        + " string)), NULL)) FROM ("
         + ranked
         + ") ranked GROUP BY pos";
   }

@@ -20,7 +20,7 @@ public final class SqlBenchmark {
   /** A query is repeated until its runs add up to this. The fastest run counts. */
   private static final double ENOUGH_SECONDS = 25;
 
-  private static final int MAX_RUNS = 4;
+  private static final int MAX_RUNS = 10;
 
   /** Twice the default. The built-in query is exact, so the profile must be too. */
   private static final int BUFFER_MIB = 128;

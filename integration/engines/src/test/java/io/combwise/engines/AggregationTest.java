@@ -13,10 +13,11 @@ class AggregationTest {
   /** Counts the groups, and those whose profile equals the built-in figures beside it. */
   private static String agreement(String from, String window) {
     return String.format(
-        "SELECT count(*), sum(if(p.nulls = missing AND p.`distinct` = kinds AND CAST(p.max AS int) <=> most"
-            + " AND coalesce(abs(p.mean - average), 0) < 1e-9, 1, 0)) FROM (SELECT cw_profile(v) %2$s AS p,"
-            + " sum(if(v IS NULL, 1, 0)) %2$s AS missing, size(collect_set(v) %2$s) AS kinds,"
-            + " max(v) %2$s AS most, avg(v) %2$s AS average FROM %1$s) t",
+        "SELECT count(*), sum(if(p.nulls = missing AND p.`distinct` = kinds AND CAST(p.max AS int)"
+            + " <=> most AND coalesce(abs(p.mean - average), 0) < 1e-9, 1, 0)) FROM (SELECT"
+            + " cw_profile(v) %2$s AS p, sum(if(v IS NULL, 1, 0)) %2$s AS missing,"
+            + " size(collect_set(v) %2$s) AS kinds, max(v) %2$s AS most, avg(v) %2$s AS average"
+            + " FROM %1$s) t",
         from, window);
   }
 
@@ -51,7 +52,8 @@ class AggregationTest {
     assertEquals(
         "1013|1013",
         warehouse.row(
-            "SELECT p.`distinct`, d FROM (SELECT cw_profile(n % 1013) AS p, count(DISTINCT n % 1013) AS d FROM numbers) t"));
+            "SELECT p.`distinct`, d FROM (SELECT cw_profile(n % 1013) AS p, count(DISTINCT n %"
+                + " 1013) AS d FROM numbers) t"));
   }
 
   @OnEachEngine
@@ -74,7 +76,8 @@ class AggregationTest {
           "int|0|0|null|a|0",
           warehouse.row(
               "SELECT p.type, p.`rows`, p.`distinct`, p.min, ps[0].name, cw_describe(s).`rows` FROM"
-                  + " (SELECT cw_profile(n) AS p, cw_profile_table(named_struct('a', n)) AS ps, cw_summary(n) AS s FROM %s) t",
+                  + " (SELECT cw_profile(n) AS p, cw_profile_table(named_struct('a', n)) AS ps,"
+                  + " cw_summary(n) AS s FROM %s) t",
               from));
     }
     assertEquals(
@@ -84,7 +87,8 @@ class AggregationTest {
   @OnEachEngine
   void pastItsBudgetAProfileIsAnEstimate(Warehouse warehouse) throws IOException, SQLException {
     String sql =
-        "SELECT p.exact, p.`rows`, p.`distinct`, p.bounds.rank_error > 0 FROM (SELECT cw_profile(concat('id-', n)) AS p FROM numbers) t";
+        "SELECT p.exact, p.`rows`, p.`distinct`, p.bounds.rank_error > 0 FROM (SELECT"
+            + " cw_profile(concat('id-', n)) AS p FROM numbers) t";
     assertEquals("true|300000|300000|null", warehouse.row(sql));
 
     String setting = (warehouse.isSpark() ? "spark." : "") + "combwise.buffer.mib";

@@ -13,8 +13,10 @@ class ResultTest {
     assertEquals(
         "1|0.5|49|0|100",
         warehouse.row(
-            "SELECT p.nans, p.quantiles[3].rank, CAST(CAST(p.quantiles[3].value AS double) AS int), CAST(CAST(p.histogram[0].low AS double) AS int), p.`rows` - p.nans"
-                + " FROM (SELECT cw_profile(CAST(if(n = 100, 'NaN', CAST(n AS string)) AS double)) AS p FROM numbers WHERE n <= 100) t"));
+            "SELECT p.nans, p.quantiles[3].rank, CAST(CAST(p.quantiles[3].value AS double) AS int),"
+                + " CAST(CAST(p.histogram[0].low AS double) AS int), p.`rows` - p.nans FROM (SELECT"
+                + " cw_profile(CAST(if(n = 100, 'NaN', CAST(n AS string)) AS double)) AS p FROM"
+                + " numbers WHERE n <= 100) t"));
   }
 
   @OnEachEngine
@@ -24,8 +26,9 @@ class ResultTest {
     assertEquals(
         "1|15|SP|2|integer|sp|0.2|true",
         warehouse.row(
-            "SELECT p.empties, p.max_length, p.top[0].value, p.top[0].count, p.holds[0].kind, p.spellings[0].`values`[1].value, p.personal[0].share, p.bounds IS NULL"
-                + " FROM (SELECT cw_profile(note) AS p FROM notes) t"));
+            "SELECT p.empties, p.max_length, p.top[0].value, p.top[0].count, p.holds[0].kind,"
+                + " p.spellings[0].`values`[1].value, p.personal[0].share, p.bounds IS NULL FROM"
+                + " (SELECT cw_profile(note) AS p FROM notes) t"));
   }
 
   @OnEachEngine

@@ -14,11 +14,13 @@ class StoredSummaryTest {
   void storedSummariesMergeIntoTheProfileOfTheWhole(Warehouse warehouse) throws SQLException {
     // The groups differ in size, so the engine's reused arrays hold stale bytes.
     warehouse.rows(
-        "CREATE TABLE parts STORED AS ORC AS SELECT cw_summary(n % 5000) AS s FROM numbers GROUP BY length(CAST(n AS string))");
+        "CREATE TABLE parts STORED AS ORC AS SELECT cw_summary(n % 5000) AS s FROM numbers GROUP BY"
+            + " length(CAST(n AS string))");
     assertEquals(
         warehouse.row("SELECT cw_profile(n % 5000) FROM numbers"),
         warehouse.row(
-            "SELECT cw_describe(cw_merge(s)) FROM (SELECT s FROM parts UNION ALL SELECT CAST(NULL AS binary) AS s) t"));
+            "SELECT cw_describe(cw_merge(s)) FROM (SELECT s FROM parts UNION ALL SELECT CAST(NULL"
+                + " AS binary) AS s) t"));
   }
 
   /**
@@ -34,7 +36,8 @@ class StoredSummaryTest {
               TypedColumn.each(column -> String.format("'%s', %1$s", column.column()))));
     }
     String figures =
-        "SELECT c.name, c.`rows` DIV %d, c.nulls DIV %1$d, c.`distinct`, c.min, c.max FROM (SELECT inline(%s.nested) FROM %s) c";
+        "SELECT c.name, c.`rows` DIV %d, c.nulls DIV %1$d, c.`distinct`, c.min, c.max FROM (SELECT"
+            + " inline(%s.nested) FROM %s) c";
     for (Warehouse warehouse : Warehouse.all()) {
       warehouse.load("exchanged", "s string", summaries.stream());
       List<List<String>> merged =

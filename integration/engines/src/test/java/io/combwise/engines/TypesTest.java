@@ -53,7 +53,8 @@ class TypesTest {
             ? "avg(CAST(concat(%1$s, '') AS double)), stddev_samp(CAST(concat(%1$s, '') AS double))"
             : "0, 0";
     return String.format(
-        "count(*) - count(%1$s), count(DISTINCT %1$s), concat(min(%1$s), ''), concat(max(%1$s), ''), "
+        "count(*) - count(%1$s), count(DISTINCT %1$s), concat(min(%1$s), ''), concat(max(%1$s),"
+            + " ''), "
             + moments,
         column.column());
   }
@@ -61,7 +62,8 @@ class TypesTest {
   private static String ourFigures(TypedColumn column) {
     String moments = column.isNumeric() ? "%1$s.mean, %1$s.stddev" : "0, 0";
     return String.format(
-        "%1$s.nulls, %1$s.`distinct`, concat(CAST(%1$s.min AS %2$s), ''), concat(CAST(%1$s.max AS %2$s), ''), "
+        "%1$s.nulls, %1$s.`distinct`, concat(CAST(%1$s.min AS %2$s), ''), concat(CAST(%1$s.max AS"
+            + " %2$s), ''), "
             + moments,
         column.column(),
         column.type);
@@ -104,7 +106,8 @@ class TypesTest {
               "spark.sql.session.timeZone",
               "Asia/Tokyo",
               "America/Sao_Paulo",
-              "SELECT cw_profile(CAST(concat('2020-06-01 12:00:0', n) AS timestamp)).min FROM numbers WHERE n < 2"));
+              "SELECT cw_profile(CAST(concat('2020-06-01 12:00:0', n) AS timestamp)).min FROM"
+                  + " numbers WHERE n < 2"));
       return;
     }
     assertEquals("char(5)|a|b c", range(warehouse, "CAST(if(n = 0, 'a', 'b c') AS char(5))"));
@@ -135,7 +138,8 @@ class TypesTest {
   void aTableProfileHasEveryColumnUnderItsName(Warehouse warehouse) throws SQLException {
     List<List<String>> profiles =
         warehouse.rows(
-            "SELECT c.name, c.`rows` - c.nulls FROM (SELECT inline(cw_profile_table(struct(*), 'typed')) FROM typed) c");
+            "SELECT c.name, c.`rows` - c.nulls FROM (SELECT inline(cw_profile_table(struct(*),"
+                + " 'typed')) FROM typed) c");
     List<String> counts =
         warehouse
             .rows(
@@ -159,7 +163,8 @@ class TypesTest {
   private static String paths(Warehouse warehouse, String column) throws SQLException {
     return warehouse
         .rows(
-            "SELECT c.name, c.nulls, c.`distinct`, c.max FROM (SELECT inline(cw_profile(%s).nested) FROM numbers WHERE n < 10) c",
+            "SELECT c.name, c.nulls, c.`distinct`, c.max FROM (SELECT inline(cw_profile(%s).nested)"
+                + " FROM numbers WHERE n < 10) c",
             column)
         .stream()
         .map(row -> String.join(" ", row))

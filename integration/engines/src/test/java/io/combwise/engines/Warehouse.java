@@ -53,7 +53,8 @@ final class Warehouse {
     Files.write(folder.resolve("0"), lines.subList(0, lines.size() / 2));
     Files.write(folder.resolve("1"), lines.subList(lines.size() / 2, lines.size()));
     rows(
-        "CREATE EXTERNAL TABLE %s (%s) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' STORED AS TEXTFILE LOCATION '%s'",
+        "CREATE EXTERNAL TABLE %s (%s) ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' STORED AS"
+            + " TEXTFILE LOCATION '%s'",
         table, columns, folder.toUri());
   }
 
