@@ -33,14 +33,20 @@ pub enum Command {
 }
 
 #[derive(Args)]
-pub struct Profile {
+pub struct Tables {
     /// Files or table directories: ORC, Parquet, delimited text or JSON lines
     #[arg(value_name = "SOURCE", required_unless_present = "warehouse")]
     pub sources: Vec<PathBuf>,
 
-    /// Profile every table in this directory
+    /// Every table in this directory
     #[arg(long, value_name = "DIR")]
     pub warehouse: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Profile {
+    #[command(flatten)]
+    pub tables: Tables,
 
     /// Add Pearson's r for each pair of numeric columns
     #[arg(long)]
@@ -158,9 +164,22 @@ impl Common {
         }
     }
 
-    /// The format that the output file's extension names, if any.
-    pub fn format_of_output<F: ValueEnum>(&self) -> Option<F> {
-        F::from_str(self.output.as_ref()?.extension()?.to_str()?, true).ok()
+    /// The format that was asked for, else the one that the output file's extension names.
+    pub fn format<F: ValueEnum>(&self, asked: Option<F>, default: F) -> combwise_core::Result<F> {
+        let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str());
+        match (asked, extension) {
+            (Some(format), _) => Ok(format),
+            (None, None | Some("txt")) => Ok(default),
+            (None, Some(extension)) => F::from_str(extension, true).map_err(|_| {
+                let formats = F::value_variants().iter().filter_map(F::to_possible_value);
+                let formats: Vec<String> =
+                    formats.map(|format| format.get_name().to_owned()).collect();
+                combwise_core::Error::new(format_args!(
+                    ".{extension} is no format that this command writes; give --format {}",
+                    formats.join("|")
+                ))
+            }),
+        }
     }
 }
 

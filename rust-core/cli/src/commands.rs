@@ -7,7 +7,7 @@ use combwise_jobs::words::counted;
 use combwise_jobs::{ProfileOptions, RowFormat, write_rows};
 use combwise_scan::{Source, Table, Warehouse};
 
-use crate::arguments::{Cat, Profile, ReportFormat, RowsFormat};
+use crate::arguments::{Cat, Common, Profile, ReportFormat, RowsFormat, Tables};
 use crate::output::Output;
 use crate::progress::Bar;
 use crate::report::{self, Report};
@@ -16,15 +16,9 @@ use crate::tell;
 /// A table or column that cannot be read does not stop the others: its error is returned.
 pub fn profile(arguments: &Profile, memory: usize) -> Result<Vec<String>> {
     let common = &arguments.common;
-    let mut sources: Vec<Source> = arguments.sources.iter().map(|path| Source::at(path)).collect();
-    if let Some(directory) = &arguments.warehouse {
-        let warehouse = Warehouse::list(directory)?;
-        warehouse.skipped.iter().for_each(|path| {
-            tell(&format!("note: skipped {}, which is not named like data", path.display()))
-        });
-        sources.extend(warehouse.tables);
-    }
-    let output = Output::open(common.output.as_deref(), &sources)?;
+    let format = common.format(arguments.format, ReportFormat::Table)?;
+    let sources = sources(&arguments.tables)?;
+    let output = open_output(common, &arguments.tables)?;
     let options = ProfileOptions {
         columns: common.columns.clone(),
         memory,
@@ -45,7 +39,6 @@ pub fn profile(arguments: &Profile, memory: usize) -> Result<Vec<String>> {
     }
     drop(bar);
 
-    let format = arguments.format.or(common.format_of_output()).unwrap_or(ReportFormat::Table);
     for table in &report.tables {
         table.notes.iter().for_each(|note| tell(&format!("note: {}: {note}", table.name)));
     }
@@ -63,16 +56,16 @@ pub fn profile(arguments: &Profile, memory: usize) -> Result<Vec<String>> {
 }
 
 pub fn cat(arguments: &Cat) -> Result<()> {
-    let (common, sources) = (&arguments.common, [Source::at(&arguments.source)]);
-    let format = match arguments.format.or(common.format_of_output()).unwrap_or(RowsFormat::Csv) {
+    let (common, source) = (&arguments.common, Source::at(&arguments.source));
+    let format = match common.format(arguments.format, RowsFormat::Csv)? {
         RowsFormat::Csv => RowFormat::Csv { guard_formulas: !arguments.verbatim },
         RowsFormat::Jsonl => RowFormat::JsonLines,
     };
-    let output = Output::open(common.output.as_deref(), &sources)?;
+    let output = Output::open(common.output.as_deref(), [&arguments.source])?;
     // Rows on a terminal, or in a pager, show progress by themselves.
     let bar = Bar::new(common.output.is_some() && std::io::stderr().is_terminal());
-    let table = bar.waiting(&format!("Opening {}", sources[0].name), || {
-        Table::open(&sources[0], &common.text_options())
+    let table = bar.waiting(&format!("Opening {}", source.name), || {
+        Table::open(&source, &common.text_options())
     })?;
     let mut guarded = 0;
     let written = output.write(|out| {
@@ -87,4 +80,26 @@ pub fn cat(arguments: &Cat) -> Result<()> {
         ));
     }
     written
+}
+
+/// The named tables, then the warehouse's others.
+fn sources(tables: &Tables) -> Result<Vec<Source>> {
+    let mut sources: Vec<Source> = tables.sources.iter().map(|path| Source::at(path)).collect();
+    if let Some(directory) = &tables.warehouse {
+        let warehouse = Warehouse::list(directory)?;
+        for path in warehouse.skipped {
+            tell(&format!("note: skipped {}, which is not named like data", path.display()));
+        }
+        let named: Vec<_> =
+            tables.sources.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        let is_other =
+            |table: &Source| !table.path.canonicalize().is_ok_and(|path| named.contains(&path));
+        sources.extend(warehouse.tables.into_iter().filter(is_other));
+    }
+    Source::make_names_unique(&mut sources);
+    Ok(sources)
+}
+
+fn open_output(common: &Common, tables: &Tables) -> Result<Output> {
+    Output::open(common.output.as_deref(), tables.sources.iter().chain(&tables.warehouse))
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use combwise_core::{Context, Result, bail};
-use combwise_scan::Source;
+
 use tempfile::NamedTempFile;
 
 pub enum Output {
@@ -16,7 +16,10 @@ pub enum Output {
 
 impl Output {
     /// Checks the destination now, so that a mistake shows before the work and not after it.
-    pub fn open(path: Option<&Path>, sources: &[Source]) -> Result<Self> {
+    pub fn open<'a>(
+        path: Option<&Path>,
+        inputs: impl IntoIterator<Item = &'a PathBuf>,
+    ) -> Result<Self> {
         let Some(path) = path else { return Ok(Self::Stream(Box::new(io::stdout()))) };
         let place = || format!("cannot write {}", path.display());
         if path.exists() && !path.is_file() {
@@ -28,11 +31,14 @@ impl Output {
             || Ok(directory_of(path).canonicalize()?.join(path.file_name().unwrap_or_default()));
         let real: PathBuf =
             path.canonicalize().or_else(|_| -> io::Result<_> { in_directory() }).context(place)?;
-        let holds_it = |source: &&Source| {
-            source.path.canonicalize().is_ok_and(|source| real.starts_with(source))
-        };
-        if let Some(source) = sources.iter().find(holds_it) {
-            bail!("{}: it is part of the table {}; choose another --output", place(), source.name);
+        let holds_it =
+            |input: &&PathBuf| input.canonicalize().is_ok_and(|input| real.starts_with(input));
+        if let Some(input) = inputs.into_iter().find(holds_it) {
+            bail!(
+                "{}: it is part of the input {}; choose another --output",
+                place(),
+                input.display()
+            );
         }
         temporary_beside(&real).context(place)?;
         Ok(Self::File(real))

@@ -119,6 +119,43 @@ fn partitions_become_columns() {
 }
 
 #[test]
+fn partitions_that_are_one_number_stay_apart() {
+    let folder = Folder::with(&[("t/v=1.1/f.csv", "n\n1\n"), ("t/v=1.10/f.csv", "n\n2\n")]);
+    assert_eq!(folder.run("cat t").out, "n,v\n1,1.1\n2,1.10\n");
+}
+
+#[test]
+fn a_column_whose_files_disagree_fails_alone() {
+    let folder =
+        Folder::with(&[("t/k=1/f.csv", "a,b\n1,2\n"), ("t/k=2/f.jsonl", r#"{"a":2,"b":true}"#)]);
+    let outcome = folder.run("profile t --format json");
+    let table = serde_json::from_str::<Value>(&outcome.out).unwrap()["tables"][0].take();
+    assert_eq!(
+        (outcome.status, &table["columns"][0]["max"], &table["errors"][0]["column"]),
+        (2, &json!("2"), &json!("b"))
+    );
+}
+
+#[test]
+fn findings_name_real_faults_only() {
+    let row = |n: u32| {
+        format!(
+            "{},{:05},{}\n",
+            if n.is_multiple_of(30) { -999 } else { n as i32 % 90 },
+            n * 7 % 900 * 100,
+            n.wrapping_mul(2_654_435_761) >> 2
+        )
+    };
+    let rows: String = (0..1000).map(row).collect();
+    let table = Folder::with(&[("t.csv", &format!("age,zip,id\n1,12345-6789,1\n{rows}"))])
+        .tables("t.csv")[0]
+        .take();
+    let kinds: Vec<_> =
+        table["findings"].as_array().unwrap().iter().map(|finding| &finding["kind"]).collect();
+    assert_eq!(kinds, ["odd_shapes", "placeholder", "key"]);
+}
+
+#[test]
 fn directories_whose_files_are_not_their_rows_are_refused() {
     for (path, cause) in [
         ("t/delta_0000001_0000001/bucket_00000", "transactional"),
@@ -163,7 +200,9 @@ fn output_is_private_and_never_replaces_the_input_or_half_a_file() {
     let folder =
         Folder::with(&[("sales.csv", SALES), ("bad.parquet", "PAR1"), ("out.json", "old")]);
     let (input, output) = (folder.0.path().join("sales.csv"), folder.0.path().join("out.json"));
-    folder.assert_fails("cat sales.csv -o ./sales.csv", "part of the table");
+    folder.assert_fails("cat sales.csv -o ./sales.csv", "part of the input");
+    folder.assert_fails("profile --warehouse . -o new.json", "part of the input");
+    folder.assert_fails("cat sales.csv -o x.parquet", "give --format csv|jsonl");
     folder.assert_fails("profile bad.parquet -o out.json", "bad.parquet");
     assert_eq!(
         (fs::read_to_string(input).unwrap(), fs::read_to_string(&output).unwrap()),

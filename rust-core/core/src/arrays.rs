@@ -40,6 +40,13 @@ pub(crate) fn read_keys<S: KeySink>(
             sink.take(array.as_primitive::<Float64Type>().values(), float);
             true
         }
+        (
+            DataType::Int8 | DataType::Int16 | DataType::Int32 | DataType::UInt8 | DataType::UInt16,
+            true,
+        ) => {
+            sink.take(&collect_keys(array, &HiveType::Int)?, |integer| float(integer as f64));
+            true
+        }
         (_, true) => false,
         (DataType::Boolean, _) => {
             let bits: Vec<i8> = array.as_boolean().values().iter().map(i8::from).collect();

@@ -1,5 +1,7 @@
 //! Pearson's r for every pair of numeric columns, over the rows where both are finite.
 
+use std::cmp::Ordering;
+
 use arrow_array::ArrayRef;
 use ndarray::{Array2, s};
 
@@ -49,18 +51,23 @@ impl Comoments {
         let (columns, rows) = (arrays.len(), arrays.first().map_or(0, |array| array.len()));
         // Each column's deviations, then their squares, then 1 where it has a value.
         let mut terms = Array2::zeros((3 * columns, rows));
-        let mut centres = Vec::with_capacity(columns);
-        for (at, (array, hive_type)) in arrays.iter().zip(types).enumerate() {
-            let values = finite_values(array, hive_type, &mut self.origins[at])?;
-            let centre = central_value(&values);
-            for (row, value) in
-                values.into_iter().enumerate().filter(|(_, value)| value.is_finite())
-            {
+        let values = arrays.iter().zip(types).zip(&mut self.origins);
+        let values =
+            values.map(|((array, hive_type), origin)| finite_values(array, hive_type, origin));
+        let values = values.collect::<Result<Vec<_>>>()?;
+        let centres: Vec<f64> = values
+            .iter()
+            .map(|values| {
+                central(values.iter().copied().filter(|value| value.is_finite()), f64::total_cmp)
+                    .unwrap_or(0.0)
+            })
+            .collect();
+        for (at, (values, centre)) in values.iter().zip(&centres).enumerate() {
+            for (row, value) in values.iter().enumerate().filter(|(_, value)| value.is_finite()) {
                 terms[[at, row]] = value - centre;
                 terms[[columns + at, row]] = (value - centre).powi(2);
                 terms[[2 * columns + at, row]] = 1.0;
             }
-            centres.push(centre);
         }
         let (deviations, present) =
             (terms.slice(s![..columns, ..]), terms.slice(s![2 * columns.., ..]));
@@ -68,16 +75,19 @@ impl Comoments {
         for (pair, [a, b]) in self.pairs.iter_mut().zip(pairs(columns)) {
             let rows = sums[[2 * columns + a, b]];
             let shifts = [sums[[a, b]] / rows, sums[[b, a]] / rows];
-            let squares = |of: usize, with: usize, shift: f64| {
-                let raw = sums[[columns + of, with]];
-                // What is left of a constant after the subtraction is rounding error.
-                Some(raw - shift * shift * rows).filter(|&left| left > raw * 1e-12).unwrap_or(0.0)
-            };
-            pair.merge(Pair {
-                rows,
-                means: [centres[a] + shifts[0], centres[b] + shifts[1]],
-                squares: [squares(a, b, shifts[0]), squares(b, a, shifts[1])],
-                products: products[[a, b]] - shifts[0] * shifts[1] * rows,
+            let raw = [sums[[columns + a, b]], sums[[columns + b, a]]];
+            let squares = [0, 1].map(|side| raw[side] - shifts[side] * shifts[side] * rows);
+            // If the pair's rows lie far from a column's centre, the subtraction left mostly error.
+            pair.merge(if (0..2).any(|side| squares[side] < raw[side] * 1e-4) {
+                Pair::of_rows(&values[a], &values[b])
+            } else {
+                let means = [centres[a] + shifts[0], centres[b] + shifts[1]];
+                Pair {
+                    rows,
+                    means,
+                    squares,
+                    products: products[[a, b]] - shifts[0] * shifts[1] * rows,
+                }
             });
         }
         Ok(())
@@ -112,6 +122,14 @@ impl Comoments {
 }
 
 impl Pair {
+    fn of_rows(left: &[f64], right: &[f64]) -> Self {
+        let mut pair = Self::default();
+        for (&x, &y) in left.iter().zip(right).filter(|(x, y)| x.is_finite() && y.is_finite()) {
+            pair.merge(Self { rows: 1.0, means: [x, y], ..Self::default() });
+        }
+        pair
+    }
+
     fn merge(&mut self, other: Self) {
         if other.rows == 0.0 {
             return;
@@ -133,19 +151,21 @@ fn finite_values(
     hive_type: &HiveType,
     origin: &mut Option<i128>,
 ) -> Result<Vec<f64>> {
-    let nulls = array.logical_nulls();
-    let value = |(row, key): (usize, i128)| match &nulls {
-        Some(nulls) if nulls.is_null(row) => f64::NAN,
-        _ if hive_type.is_floating() => key_float(key),
-        _ => difference(key, *origin.get_or_insert(key)),
+    let (nulls, keys) = (array.logical_nulls(), collect_keys(array, hive_type)?);
+    let key =
+        |row: usize| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then(|| keys[row]);
+    if origin.is_none() && !hive_type.is_floating() {
+        *origin = central((0..keys.len()).filter_map(key), i128::cmp);
+    }
+    let value = |key| {
+        if hive_type.is_floating() { key_float(key) } else { difference(key, origin.unwrap_or(0)) }
     };
-    Ok(collect_keys(array, hive_type)?.into_iter().enumerate().map(value).collect())
+    Ok((0..keys.len()).map(|row| key(row).map_or(f64::NAN, value)).collect())
 }
 
 /// The median of the first values. Unlike the mean, a far outlier does not pull it away.
-fn central_value(values: &[f64]) -> f64 {
-    let mut sample: Vec<f64> =
-        values.iter().copied().filter(|value| value.is_finite()).take(63).collect();
-    sample.sort_unstable_by(f64::total_cmp);
-    sample.get(sample.len() / 2).copied().unwrap_or(0.0)
+fn central<T: Copy>(values: impl Iterator<Item = T>, order: fn(&T, &T) -> Ordering) -> Option<T> {
+    let mut sample: Vec<T> = values.take(63).collect();
+    sample.sort_unstable_by(order);
+    sample.get(sample.len() / 2).copied()
 }

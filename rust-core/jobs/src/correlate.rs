@@ -1,6 +1,7 @@
 //! Correlations compare rows, so they need their own pass over the data.
 
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use combwise_core::{Comoments, Result, bail};
 use combwise_scan::Table;
@@ -12,7 +13,10 @@ use crate::{Progress, lock};
 /// Two million pairs.
 const MAX_COLUMNS: usize = 2000;
 /// Values in one step, which bounds the size of its matrices.
-const STEP_VALUES: usize = 1 << 20;
+const STEP_VALUES: usize = 1 << 19;
+/// What one thread needs: for a step, and for each cell of a square of the columns.
+const STEP_BYTES: usize = 48 * STEP_VALUES;
+const PAIR_BYTES: usize = 56;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ColumnCorrelation {
@@ -28,6 +32,7 @@ pub struct ColumnCorrelation {
 pub(crate) fn correlate(
     table: &Table,
     columns: &[usize],
+    budget: usize,
     progress: &dyn Progress,
 ) -> Result<Vec<ColumnCorrelation>> {
     let numeric = columns
@@ -52,19 +57,24 @@ pub(crate) fn correlate(
     );
     let step = STEP_VALUES / columns.len();
     let total = Mutex::new(Comoments::new(columns.len()));
-    splits.par_iter().try_for_each(|&split| {
+    let workers = (budget / (PAIR_BYTES * columns.len().pow(2) + STEP_BYTES))
+        .clamp(1, rayon::current_num_threads());
+    let next_split = AtomicUsize::new(0);
+    (0..workers).into_par_iter().try_for_each(|_| {
         let mut comoments = Comoments::new(columns.len());
-        table.read(split, &columns, &mut |batch| {
-            (0..batch.rows).step_by(step).try_for_each(|start| {
-                let part = batch
-                    .columns
-                    .iter()
-                    .map(|array| array.slice(start, step.min(batch.rows - start)));
-                comoments.add(&part.collect::<Vec<_>>(), &types)
-            })
-        })?;
+        while let Some(&split) = splits.get(next_split.fetch_add(1, Ordering::Relaxed)) {
+            table.read(split, &columns, &mut |batch| {
+                (0..batch.rows).step_by(step).try_for_each(|start| {
+                    let part = batch
+                        .columns
+                        .iter()
+                        .map(|array| array.slice(start, step.min(batch.rows - start)));
+                    comoments.add(&part.collect::<Vec<_>>(), &types)
+                })
+            })?;
+            progress.advance(split.bytes);
+        }
         lock(&total).merge(&comoments);
-        progress.advance(split.bytes);
         Result::<()>::Ok(())
     })?;
     let name = |at: usize| table.columns()[columns[at]].name.clone();

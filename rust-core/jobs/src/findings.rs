@@ -13,7 +13,9 @@ const NEARLY_ALL: f64 = 0.98;
 const STRONG_CORRELATION: f64 = 0.95;
 const MAX_CORRELATION_FINDINGS: usize = 10;
 /// How many times the width of the middle 98% a value must lie beyond it.
-const OUTLIER_WIDTHS: f64 = 10.0;
+const OUTLIER_WIDTHS: f64 = 100.0;
+/// Dates have no long tail, so they need less.
+const OUTLIER_WIDTHS_OF_DATES: f64 = 10.0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -34,13 +36,14 @@ pub struct Finding {
 
 type Rule = fn(&ColumnProfile) -> Option<String>;
 
-const RULES: [(&str, Severity, Rule); 12] = [
+const RULES: [(&str, Severity, Rule); 13] = [
     ("personal_data", Severity::Warning, personal_data),
     ("spellings", Severity::Warning, spellings),
     ("mixed_types", Severity::Warning, mixed_types),
     ("repeated_key", Severity::Warning, repeated_key),
     ("odd_shapes", Severity::Warning, odd_shapes),
     ("outliers", Severity::Warning, outliers),
+    ("placeholder", Severity::Warning, placeholder),
     ("not_finite", Severity::Warning, not_finite),
     ("unfilled", Severity::Info, unfilled),
     ("constant", Severity::Info, constant),
@@ -113,10 +116,11 @@ fn typed_text(column: &ColumnProfile) -> Option<String> {
 fn mixed_types(column: &ColumnProfile) -> Option<String> {
     let (kind, rows) = spelled_type(column)?;
     // Digits with leading zeros are codes, and as they should be.
-    let digits_only =
-        column.shapes.iter().all(|shape| shape.value.bytes().all(|symbol| symbol == b'9'));
+    let digits =
+        column.shapes.iter().filter(|shape| shape.value.bytes().all(|symbol| symbol == b'9'));
+    let are_codes = digits.map(|shape| shape.count).sum::<u64>() > rows;
     let odd = filled(column) - rows;
-    (odd > 0 && !digits_only && rows as f64 >= MOSTLY * filled(column) as f64)
+    (odd > 0 && !are_codes && rows as f64 >= MOSTLY * filled(column) as f64)
         .then(|| format!("holds {kind}, except in {}", counted(odd, "row")))
 }
 
@@ -137,9 +141,20 @@ fn key(column: &ColumnProfile) -> Option<String> {
 fn repeated_key(column: &ColumnProfile) -> Option<String> {
     let repeats = column.rows - column.distinct?;
     let repeated = column.top.iter().filter(|value| value.count > 1);
-    (could_be_key(column) && repeats > 0 && column.distinct_share? >= NEARLY_ALL).then(|| {
-        format!("is nearly a key, but for {}: {}", counted(repeats, "repeat"), examples(repeated))
-    })
+    // Random numbers repeat about this often by chance.
+    let range =
+        column.max.as_ref()?.parse::<f64>().ok().zip(column.min.as_ref()?.parse::<f64>().ok());
+    let by_chance =
+        range.map_or(0.0, |(max, min)| (column.rows as f64).powi(2) / (2.0 * (max - min + 1.0)));
+    let is_chance = (by_chance / 2.0 - 2.0..by_chance * 2.0 + 0.9).contains(&(repeats as f64));
+    (could_be_key(column) && repeats > 0 && !is_chance && column.distinct_share? >= NEARLY_ALL)
+        .then(|| {
+            format!(
+                "is nearly a key, but for {}: {}",
+                counted(repeats, "repeat"),
+                examples(repeated)
+            )
+        })
 }
 
 fn odd_shapes(column: &ColumnProfile) -> Option<String> {
@@ -167,7 +182,8 @@ fn outliers(column: &ColumnProfile) -> Option<String> {
     // A date is placed by its year, which is enough to catch 1900-01-01 and 9999-12-31.
     let is_temporal = column.hive_type().is_temporal();
     let place = |value: &str| if is_temporal { value.get(..4)? } else { value }.parse::<f64>().ok();
-    let reach = OUTLIER_WIDTHS * (place(high)? - place(low)? + f64::from(is_temporal));
+    let widths = if is_temporal { OUTLIER_WIDTHS_OF_DATES } else { OUTLIER_WIDTHS };
+    let reach = widths * (place(high)? - place(low)? + f64::from(is_temporal));
     let far = [(min, place(low)? - place(min)?), (max, place(max)? - place(high)?)];
     let far: Vec<&str> = far
         .iter()
@@ -176,6 +192,40 @@ fn outliers(column: &ColumnProfile) -> Option<String> {
         .collect();
     (!far.is_empty()).then(|| {
         format!("reaches {}, though 98% of its values lie from {low} to {high}", far.join(" and "))
+    })
+}
+
+/// A frequent extreme, such as -999 or 9999-12-31, that stands apart from the other values.
+fn placeholder(column: &ColumnProfile) -> Option<String> {
+    const DATES: [&str; 7] = [
+        "0001-01-01",
+        "1753-01-01",
+        "1899-12-30",
+        "1900-01-01",
+        "1970-01-01",
+        "2999-12-31",
+        "9999-12-31",
+    ];
+    let is_conventional = |value: &str| {
+        let digits = value.trim_start_matches('-').trim_end_matches('0').trim_end_matches('.');
+        DATES.iter().any(|date| value.starts_with(date))
+            || (digits.len() >= 2 && digits.bytes().all(|digit| digit == b'9'))
+    };
+    let bins = &column.histogram;
+    let ends = [(&column.min, bins.get(1)?), (&column.max, bins.get(bins.len() - 2)?)];
+    let stands_apart = |value: &String| {
+        ends.iter().any(|(end, neighbour)| end.as_ref() == Some(value) && neighbour.count == 0)
+    };
+    let found = column
+        .top
+        .iter()
+        .find(|top| top.count > 1 && is_conventional(&top.value) && stands_apart(&top.value))?;
+    (column.distinct? > 3 && outliers(column).is_none()).then(|| {
+        format!(
+            "has {} in {}, which may stand for unknown",
+            found.value,
+            counted(found.count, "row")
+        )
     })
 }
 

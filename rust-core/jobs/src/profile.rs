@@ -92,7 +92,7 @@ pub fn profile(
         }
     }
     let correlations =
-        options.correlations.then(|| correlate(table, &readable, progress)).transpose()?;
+        options.correlations.then(|| correlate(table, &readable, budget, progress)).transpose()?;
     let formats: BTreeSet<_> = table.files().map(|(_, format)| format).collect();
     Ok(TableProfile {
         name: table.name().to_owned(),

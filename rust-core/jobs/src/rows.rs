@@ -9,9 +9,11 @@ use serde::Serializer;
 
 use crate::Progress;
 
-/// Batches wait until they hold this many values, and are then printed by all threads.
-const WAITING_VALUES: usize = 1 << 20;
-const WAITING_BATCHES: usize = 32;
+/// Batches wait until they reach either of these, and are then printed by all threads.
+const WAITING_BYTES: usize = 16 << 20;
+const WAITING_BATCHES: usize = 16;
+/// A batch's text can be far larger than the batch, if its dictionary has long values.
+const PRINTED_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RowFormat {
@@ -35,13 +37,19 @@ pub fn write_rows(
     let mut guarded = 0;
     let mut write = |printed: Printed| {
         guarded += printed.guarded;
-        out.write_all(&printed.bytes).context(|| "writing the rows")
+        out.write_all(&printed.bytes).map(|()| printed.next_row).context(|| "writing the rows")
     };
     write(header(&fields, format))?;
     let mut print = |waiting: &mut Vec<Batch>| {
-        let printed: Vec<_> =
-            waiting.par_drain(..).map(|batch| print_batch(&batch, &fields, format)).collect();
-        printed.into_iter().try_for_each(|printed| write(printed?))
+        let starts: Vec<_> =
+            waiting.par_iter().map(|batch| print_rows(batch, 0, &fields, format)).collect();
+        for (batch, start) in waiting.drain(..).zip(starts) {
+            let mut next_row = write(start?)?;
+            while next_row < batch.rows {
+                next_row = write(print_rows(&batch, next_row, &fields, format)?)?;
+            }
+        }
+        Result::<()>::Ok(())
     };
     let (splits, mut waiting) = (table.splits(), Vec::new());
     progress
@@ -49,8 +57,9 @@ pub fn write_rows(
     for split in splits.into_iter().filter(|_| !columns.is_empty()) {
         table.read(split, &columns, &mut |batch| {
             waiting.push(batch);
-            let values = waiting.iter().map(|batch| batch.rows * columns.len()).sum::<usize>();
-            if values >= WAITING_VALUES || waiting.len() >= WAITING_BATCHES {
+            let arrays = waiting.iter().flat_map(|batch| &batch.columns);
+            let bytes: usize = arrays.map(|array| array.get_buffer_memory_size()).sum();
+            if bytes >= WAITING_BYTES || waiting.len() >= WAITING_BATCHES {
                 print(&mut waiting)
             } else {
                 Ok(())
@@ -66,6 +75,7 @@ pub fn write_rows(
 struct Printed {
     bytes: Vec<u8>,
     guarded: u64,
+    next_row: usize,
 }
 
 fn header(fields: &[&Field], format: RowFormat) -> Printed {
@@ -79,7 +89,13 @@ fn header(fields: &[&Field], format: RowFormat) -> Printed {
     printed
 }
 
-fn print_batch(batch: &Batch, fields: &[&Field], format: RowFormat) -> Result<Printed> {
+/// Prints from `first_row` to the end of the batch, or until the text is long.
+fn print_rows(
+    batch: &Batch,
+    first_row: usize,
+    fields: &[&Field],
+    format: RowFormat,
+) -> Result<Printed> {
     let cells = batch
         .columns
         .iter()
@@ -87,7 +103,10 @@ fn print_batch(batch: &Batch, fields: &[&Field], format: RowFormat) -> Result<Pr
         .map(|(array, field)| Cells::new(array, &field.hive_type).context(|| &field.name));
     let columns: Vec<Cells> = cells.collect::<Result<_>>()?;
     let (mut printed, mut scratch) = (Printed::default(), String::new());
-    for row in 0..batch.rows {
+    printed.next_row = first_row;
+    while printed.next_row < batch.rows && printed.bytes.len() < PRINTED_BYTES {
+        let row = printed.next_row;
+        printed.next_row += 1;
         if let RowFormat::Csv { guard_formulas } = format {
             for (cells, Field { hive_type, .. }) in columns.iter().zip(fields) {
                 match cells.text(row, &mut scratch) {

@@ -34,7 +34,12 @@ pub(crate) fn summarize<T: Send + Sync>(
     let scan = |columns: &[usize], width| {
         Scan::new(table, &splits, columns, width, budget).run(progress, finish)
     };
-    let mut results = scan(columns, width);
+    // Columns that are known to fail must not take their group with them.
+    let sound: Vec<usize> =
+        columns.iter().copied().filter(|&at| table.check_column(at).is_ok()).collect();
+    let mut scanned = scan(&sound, width).into_iter();
+    let result = |&at: &usize| table.check_column(at).err().map(Err).or_else(|| scanned.next());
+    let mut results: Vec<Result<T>> = columns.iter().filter_map(result).collect();
     if is_columnar && width > 1 && results.iter().any(Result::is_err) {
         // One damaged column fails its whole group, so those columns get another try, alone.
         let failed: Vec<usize> = (0..columns.len()).filter(|&at| results[at].is_err()).collect();

@@ -1,5 +1,6 @@
 //! Hive's directory layout: tables in a warehouse, and files in `key=value` partitions.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use combwise_core::{Context, Result, bail};
@@ -50,6 +51,15 @@ impl Source {
             is_last_extension = false;
         }
         Self { name, path: path.to_owned() }
+    }
+
+    /// Gives tables that share a name their paths as names, so that results tell them apart.
+    pub fn make_names_unique(sources: &mut [Self]) {
+        let mut uses = HashMap::<String, usize>::new();
+        sources.iter().for_each(|source| *uses.entry(source.name.clone()).or_default() += 1);
+        for source in sources.iter_mut().filter(|source| uses[&source.name] > 1) {
+            source.name = source.path.display().to_string();
+        }
     }
 
     /// The table's files that hold anything, in order of path.

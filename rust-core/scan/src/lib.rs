@@ -9,6 +9,7 @@ pub mod json;
 mod options;
 pub mod orc;
 mod parquet;
+mod spark;
 mod storage;
 mod table;
 mod text;

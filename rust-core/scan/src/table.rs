@@ -1,10 +1,13 @@
 //! A table: its files under one schema, with the partition keys as its last columns.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, DictionaryArray, Int32Array, NullArray};
-use combwise_core::{Context, Error, Field, Result, bail, field_names, find_name, match_names};
+use arrow_array::{ArrayRef, DictionaryArray, Int32Array, NullArray, StringArray};
+use combwise_core::{
+    Cells, Context, Error, Field, HiveType, Result, bail, field_names, find_name, match_names,
+};
 use rayon::prelude::*;
 
 use crate::directory::Listed;
@@ -19,6 +22,7 @@ pub struct Table {
     files: Vec<TableFile>,
     /// For each partition key, its value in each file.
     partition_values: Vec<ArrayRef>,
+    clashes: BTreeMap<String, Error>,
     notes: Vec<String>,
 }
 
@@ -44,7 +48,7 @@ impl Table {
         let listed = source.list()?;
         let (keys, partition_values) = partition_columns(&listed, options)?;
         let mut files = open_files(listed, options)?;
-        let mut columns = common_schema(&files)?;
+        let (mut columns, clashes) = common_schema(&files)?;
         // Hive and Spark take a partition key from the directory, even if the files hold it too.
         columns.retain(|column| find_name(field_names(&keys).into_iter(), &column.name).is_none());
         let names = field_names(&columns);
@@ -53,7 +57,7 @@ impl Table {
         });
         let notes = notes(&files, &columns);
         columns.extend(keys);
-        Ok(Self { name: source.name.clone(), columns, files, partition_values, notes })
+        Ok(Self { name: source.name.clone(), columns, files, partition_values, clashes, notes })
     }
 
     pub fn name(&self) -> &str {
@@ -62,6 +66,11 @@ impl Table {
 
     pub fn columns(&self) -> &[Field] {
         &self.columns
+    }
+
+    /// Fails for a column that cannot be read, because its files disagree on its type.
+    pub fn check_column(&self, column: usize) -> Result<()> {
+        self.clashes.get(&self.columns[column].name).cloned().map_or(Ok(()), Err)
     }
 
     /// The last of [`Self::columns`].
@@ -107,6 +116,7 @@ impl Table {
 
     /// Hands one split's rows to `sink`. `columns` are distinct positions in [`Self::columns`].
     pub fn read(&self, split: Split, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        columns.iter().try_for_each(|&column| self.check_column(column))?;
         let file = &self.files[split.file];
         let in_file = |column: usize| file.positions.get(column).copied().flatten();
         let stored: Vec<usize> = columns.iter().filter_map(|&column| in_file(column)).collect();
@@ -146,17 +156,24 @@ fn partition_columns(
     }
     let column = |(at, (key, _)): (usize, &(String, _))| {
         let values: Vec<_> = listed.iter().map(|entry| entry.partition[at].1.as_deref()).collect();
-        let (hive_type, array) = if options.all_text {
-            (
-                combwise_core::HiveType::String,
-                Arc::new(arrow_array::StringArray::from(values)) as ArrayRef,
-            )
-        } else {
-            delimited::infer_column(&values)
-        };
+        let inferred = (!options.all_text).then(|| delimited::infer_column(&values));
+        let as_text =
+            || (HiveType::String, Arc::new(StringArray::from(values.clone())) as ArrayRef);
+        let (hive_type, array) = inferred
+            .filter(|(hive_type, array)| keeps_apart(&values, array, hive_type))
+            .unwrap_or_else(as_text);
         (Field::new(key, hive_type), array)
     };
     Ok(first.partition.iter().enumerate().map(column).unzip())
+}
+
+/// Partitions such as `v=1.1` and `v=1.10` must not become one.
+fn keeps_apart(values: &[Option<&str>], typed: &ArrayRef, hive_type: &HiveType) -> bool {
+    Cells::new(typed, hive_type).is_ok_and(|cells| {
+        let spelled =
+            (0..values.len()).map(|row| cells.text(row, &mut String::new()).map(Cow::into_owned));
+        spelled.collect::<HashSet<_>>().len() == values.iter().collect::<HashSet<_>>().len()
+    })
 }
 
 /// Keeps the order of `listed`. The format may change from one partition to the next.
@@ -188,27 +205,30 @@ fn open_files(listed: Vec<Listed>, options: &TextOptions) -> Result<Vec<TableFil
 const SEVERAL_TABLES: &str =
     "if they are different tables, name them one by one or use --warehouse";
 
-fn common_schema(files: &[TableFile]) -> Result<Vec<Field>> {
-    let mut columns = Vec::new();
-    for file in files {
+/// The columns of all files, and by name the error of each whose types do not widen to one.
+fn common_schema(files: &[TableFile]) -> Result<(Vec<Field>, BTreeMap<String, Error>)> {
+    let (mut columns, mut clashes) = (Vec::<Field>::new(), BTreeMap::new());
+    for file in files.iter().filter(|file| !file.data.columns().is_empty()) {
         let theirs = file.data.columns();
-        if columns != theirs {
-            let wider = Field::widen_all(&columns, theirs)
-                .context(|| format!("{} differs from the files before it", file.stored))?;
-            if !columns.is_empty()
-                && !theirs.is_empty()
-                && wider.len() == columns.len() + theirs.len()
-            {
-                bail!(
-                    "{} shares no column with {}; {SEVERAL_TABLES}",
-                    file.stored,
-                    files[0].stored
-                );
+        let positions = match_names(&field_names(theirs), &field_names(&columns));
+        if !columns.is_empty() && positions.iter().all(Option::is_none) {
+            bail!("{} shares no column with {}; {SEVERAL_TABLES}", file.stored, files[0].stored);
+        }
+        for (field, at) in theirs.iter().zip(positions) {
+            let Some(ours) = at.map(|at| &mut columns[at]) else {
+                columns.push(field.clone());
+                continue;
+            };
+            let place = || {
+                format!("{} differs from the files before it: column {}", file.stored, ours.name)
+            };
+            match ours.hive_type.widen(&field.hive_type).context(place) {
+                Ok(wider) => ours.hive_type = wider,
+                Err(clash) => _ = clashes.entry(ours.name.clone()).or_insert(clash),
             }
-            columns = wider;
         }
     }
-    Ok(columns)
+    Ok((columns, clashes))
 }
 
 fn notes(files: &[TableFile], columns: &[Field]) -> Vec<String> {
@@ -226,8 +246,13 @@ fn notes(files: &[TableFile], columns: &[Field]) -> Vec<String> {
             )
         })
     });
+    const CHANGE_EVENT: [&str; 6] =
+        ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
+    let events = (field_names(columns) == CHANGE_EVENT).then(|| {
+        "These are the change events of a transactional table, not its rows: use cw_profile_table in Hive for those.".to_owned()
+    });
     let mut seen = HashSet::new();
-    let all = files.iter().flat_map(|file| file.data.notes()).chain(lacking);
+    let all = files.iter().flat_map(|file| file.data.notes()).chain(lacking).chain(events);
     let mut notes: Vec<String> = all.filter(|note| seen.insert(note.clone())).collect();
     if notes.len() > MAX_NOTES {
         let more = notes.drain(MAX_NOTES..).count();

@@ -11,7 +11,7 @@ use combwise_core::{Cells, Result};
 use combwise_scan::{Source, Table, TextOptions};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
-use parquet::data_type::{ByteArrayType, DataType, Int96, Int96Type};
+use parquet::data_type::{ByteArrayType, DataType, FixedLenByteArrayType, Int96, Int96Type};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
@@ -155,6 +155,44 @@ fn the_writers_calendar_and_zone_are_undone() {
 }
 
 #[test]
+fn spark_changes_the_calendar_of_instants_only_and_in_its_own_zone() {
+    let legacy =
+        [("org.apache.spark.legacyDateTime", ""), ("org.apache.spark.timeZone", "Europe/Paris")];
+    // What Spark writes for 1899-12-30 00:00 UTC, when Paris was 9 min 21 s ahead, not an hour.
+    let stored = TimestampMillisecondArray::from(vec![(-2_209_161_600 + 561 - 3600) * 1000]);
+    let year_one = TimestampMillisecondArray::from(vec![-62_135_596_800_000]);
+    let file = write(
+        vec![("t", Arc::new(stored.with_timezone("UTC"))), ("n", Arc::new(year_one))],
+        &legacy,
+    );
+    assert_eq!(
+        read(&[&file]).unwrap(),
+        [
+            "timestamp with local time zone: 1899-12-30 00:00:00 UTC",
+            "timestamp: 0001-01-01 00:00:00"
+        ]
+    );
+}
+
+#[test]
+fn intervals_and_times_lose_nothing() {
+    let interval = [14, 2, 1500].map(u32::to_le_bytes).concat();
+    let file = write_raw::<FixedLenByteArrayType>(
+        "fixed_len_byte_array(12) i (INTERVAL)",
+        &[interval.into()],
+        &[],
+    );
+    assert_eq!(read(&[&file]).unwrap(), ["string: 14 months 2 days 00:00:01.5"]);
+    let schema = r#"{"fields":[{"name":"i","type":"interval day to second"}]}"#;
+    let columns: Vec<(&str, ArrayRef)> = vec![
+        ("i", Arc::new(Int64Array::from(vec![93_784_000_000]))),
+        ("t", Arc::new(Time64MicrosecondArray::from(vec![86_400_000_000]))),
+    ];
+    let file = write(columns, &[("org.apache.spark.sql.parquet.row.metadata", schema)]);
+    assert_eq!(read(&[&file]).unwrap(), ["interval_day_time: 1 02:03:04", "string: 24:00:00"]);
+}
+
+#[test]
 fn one_invalid_byte_does_not_cost_the_column() {
     let file =
         write_raw::<ByteArrayType>("binary s (UTF8)", &[vec![b'a', 0xFF].into(), "b".into()], &[]);
@@ -170,6 +208,8 @@ fn files_whose_schema_evolved_are_one_table() {
         &[],
     );
     assert_eq!(read(&[&old, &new]).unwrap(), ["decimal(11,1): 1.0, 2.5", "boolean: null, true"]);
+    let doubles = write(vec![("n", Arc::new(Float64Array::from(vec![0.5])))], &[]);
+    assert_eq!(read(&[&old, &doubles]).unwrap(), ["double: 1.0, 0.5"]);
     let clash = write(vec![("n", Arc::new(StringArray::from(vec!["x"])))], &[]);
     let message = read(&[&old, &clash]).unwrap_err().to_string();
     assert!(message.contains("1.parquet differs from the files before it: column n"), "{message}");

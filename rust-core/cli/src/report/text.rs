@@ -9,24 +9,28 @@ use comfy_table::{CellAlignment, Table, presets};
 
 use super::{Report, distinct, headline, marked, printable, short_type, strongest};
 
-/// Wide enough for a timestamp.
+/// Wide enough for a timestamp, and for a date.
 const VALUE_WIDTH: usize = 19;
+const NARROW_VALUE_WIDTH: usize = 11;
 const NAME_WIDTH: usize = 48;
 
-type Cell = fn(&ColumnProfile) -> Option<String>;
+/// Takes the width that a value may have.
+type Cell = fn(&ColumnProfile, usize) -> Option<String>;
 
 /// On a narrow terminal, the last ones are left out.
 const COLUMNS: [(&str, CellAlignment, Cell); 10] = [
-    ("column", CellAlignment::Left, |column| Some(printable(&shortened(&column.name, NAME_WIDTH)))),
-    ("type", CellAlignment::Left, |column| Some(short_type(column).to_owned())),
-    ("filled", CellAlignment::Right, |column| column.filled.map(percent)),
-    ("distinct", CellAlignment::Right, |column| Some(distinct(column))),
-    ("min", CellAlignment::Left, |column| column.min.as_deref().map(value)),
-    ("max", CellAlignment::Left, |column| column.max.as_deref().map(value)),
-    ("mean", CellAlignment::Right, |column| column.mean.map(figure)),
-    ("stddev", CellAlignment::Right, |column| column.stddev.map(figure)),
+    ("column", CellAlignment::Left, |column, _| {
+        Some(printable(&shortened(&column.name, NAME_WIDTH)))
+    }),
+    ("type", CellAlignment::Left, |column, _| Some(short_type(column).to_owned())),
+    ("filled", CellAlignment::Right, |column, _| column.filled.map(percent)),
+    ("distinct", CellAlignment::Right, |column, _| Some(distinct(column))),
+    ("min", CellAlignment::Left, |column, width| Some(value(column.min.as_ref()?, width))),
+    ("max", CellAlignment::Left, |column, width| Some(value(column.max.as_ref()?, width))),
+    ("mean", CellAlignment::Right, |column, _| column.mean.map(figure)),
+    ("stddev", CellAlignment::Right, |column, _| column.stddev.map(figure)),
     ("most frequent", CellAlignment::Left, most_frequent),
-    ("histogram", CellAlignment::Left, |column| Some(sparkline(column))),
+    ("histogram", CellAlignment::Left, |column, _| Some(sparkline(column))),
 ];
 const ALWAYS_SHOWN: usize = 4;
 
@@ -45,7 +49,7 @@ pub fn write_text(report: &Report, fit_terminal: bool, out: &mut dyn Write) -> i
 }
 
 fn grid(table: &TableProfile, width: usize) -> Table {
-    let mut shown = COLUMNS.len();
+    let (mut shown, mut value_width) = (COLUMNS.len(), VALUE_WIDTH);
     loop {
         let mut grid = Table::new();
         grid.load_preset(presets::NOTHING)
@@ -53,7 +57,9 @@ fn grid(table: &TableProfile, width: usize) -> Table {
         grid.set_style(comfy_table::TableComponent::HeaderLines, '─');
         for column in &table.columns {
             grid.add_row(
-                COLUMNS[..shown].iter().map(|(.., cell)| cell(column).unwrap_or_default()),
+                COLUMNS[..shown]
+                    .iter()
+                    .map(|(.., cell)| cell(column, value_width).unwrap_or_default()),
             );
         }
         grid.column_iter_mut()
@@ -64,7 +70,12 @@ fn grid(table: &TableProfile, width: usize) -> Table {
         if needed <= width || shown == ALWAYS_SHOWN {
             return grid;
         }
-        shown -= 1;
+        // Shorter values come before fewer figures, and a min without its max says little.
+        if value_width > NARROW_VALUE_WIDTH {
+            value_width = NARROW_VALUE_WIDTH
+        } else {
+            shown -= if COLUMNS[shown - 1].0 == "max" { 2 } else { 1 }
+        }
     }
 }
 
@@ -93,14 +104,14 @@ fn write_findings(table: &TableProfile, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn value(text: &str) -> String {
-    let shown = shortened(&printable(&shortened(text, VALUE_WIDTH)), VALUE_WIDTH);
+fn value(text: &str, width: usize) -> String {
+    let shown = shortened(&printable(&shortened(text, width)), width);
     if text.is_empty() || text.trim() != text { format!("\"{shown}\"") } else { shown }
 }
 
-fn most_frequent(column: &ColumnProfile) -> Option<String> {
+fn most_frequent(column: &ColumnProfile, width: usize) -> Option<String> {
     let top = column.top.first().filter(|top| top.count > 1)?;
-    Some(format!("{} ({})", value(&top.value), marked(column, &count(top.count))))
+    Some(format!("{} ({})", value(&top.value, width), marked(column, &count(top.count))))
 }
 
 fn sparkline(column: &ColumnProfile) -> String {

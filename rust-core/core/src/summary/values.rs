@@ -9,7 +9,7 @@ use super::numbers::NumberCounts;
 use super::sketch::Sketch;
 use super::texts::TextCounts;
 use crate::arrays::{self, ByteValues, for_each_valid};
-use crate::value::without_negative_zero;
+use crate::value::{float_key, without_negative_zero};
 use crate::{HiveType, Result, bail};
 
 /// Once a column is sketched, its exact counts only gather repeats. This much stays in the cache.
@@ -99,16 +99,23 @@ impl Values {
     pub fn widen(&mut self, from: &HiveType, to: &HiveType) -> Result<()> {
         self.close_dictionary(from);
         let extra_digits = to.scale().saturating_sub(from.scale());
-        if self.sketch.is_some() && (extra_digits > 0 || from.is_floating()) {
+        if self.sketch.is_some() && (extra_digits > 0 || (to.is_floating() && from != to)) {
             bail!(
                 "an estimated summary of {from} cannot become one of {to}: cast the column before summarising it"
             );
         }
-        if extra_digits > 0 {
+        let becomes_float = to.is_floating() && !from.is_floating();
+        if extra_digits > 0 || becomes_float {
             let factor = 10_i128.pow(extra_digits.into());
+            let restate = |key: i128| {
+                if becomes_float {
+                    float_key(key as f64).into()
+                } else {
+                    key.saturating_mul(factor)
+                }
+            };
             let mut old = take(&mut self.numbers);
-            self.numbers
-                .add_counted(old.entries().map(|(key, count)| (key.saturating_mul(factor), count)));
+            self.numbers.add_counted(old.entries().map(|(key, count)| (restate(key), count)));
         }
         Ok(())
     }

@@ -13,7 +13,11 @@ impl HiveType {
             (Self::Varchar(a), Self::Varchar(b)) => Self::Varchar(*a.max(b)),
             (Self::Char(a), Self::Char(b)) => Self::Char(*a.max(b)),
             (a, b) if a.is_text() && b.is_text() => Self::String,
-            (a, b) if a.is_floating() && b.is_floating() => Self::Double,
+            (a, b)
+                if (a.is_floating() || b.is_floating()) && a.fits_double() && b.fits_double() =>
+            {
+                Self::Double
+            }
             (Self::Array(a), Self::Array(b)) => Self::Array(boxed(a, b)?),
             (Self::Map(ak, av), Self::Map(bk, bv)) => Self::Map(boxed(ak, bk)?, boxed(av, bv)?),
             (Self::Struct(a), Self::Struct(b)) => Self::Struct(Field::widen_all(a, b)?),
@@ -25,6 +29,10 @@ impl HiveType {
                 None => bail!("no type holds both {a} and {b}"),
             },
         })
+    }
+
+    fn fits_double(&self) -> bool {
+        self.is_floating() || matches!(self, Self::TinyInt | Self::SmallInt | Self::Int)
     }
 
     fn digits_before_point(&self) -> Option<u8> {

@@ -151,3 +151,12 @@ fn correlations_use_the_rows_that_both_columns_have() {
     assert_close(pairs[0].r, 0.8);
     assert_eq!((pairs[0].rows, pairs[1].r, pairs[2].r), (4, None, None));
 }
+
+#[test]
+fn a_correlation_survives_far_values_in_rows_that_the_pair_lacks() {
+    let x = Int64Array::from_iter_values((0..200).map(|n| if n < 100 { 999_999_999 } else { n }));
+    let y = Int64Array::from_iter((0..200).map(|n| (n >= 100).then_some(2 * n)));
+    let mut comoments = Comoments::new(2);
+    comoments.add(&[Arc::new(x), Arc::new(y)], &[&HiveType::BigInt; 2]).unwrap();
+    assert_close(comoments.correlations().next().unwrap().r, 1.0);
+}

@@ -22,19 +22,33 @@ pub struct Schema {
     pub type_count: usize,
     pub root_is_struct: bool,
     pub has_undeclared_decimals: bool,
+    /// The ids of the timestamps that are stored as microseconds, as Spark's without a zone are.
+    pub integer_timestamps: Vec<u32>,
 }
 
 impl Schema {
     pub fn new(types: &[Type]) -> Result<Self> {
-        let mut walk = Walk { types, next_id: 0, has_undeclared_decimals: false };
+        let mut walk = Walk {
+            types,
+            next_id: 0,
+            has_undeclared_decimals: false,
+            integer_timestamps: Vec::new(),
+        };
         let root = walk.convert(0, 0).context(|| "the ORC schema")?;
         let root_is_struct = matches!(root, HiveType::Struct(_));
         let (fields, ids) = match root {
             HiveType::Struct(fields) => (fields, types[0].subtypes.clone()),
             other => (vec![Field::new("_col0", other)], vec![0]),
         };
-        let Walk { has_undeclared_decimals, .. } = walk;
-        Ok(Self { fields, ids, type_count: types.len(), root_is_struct, has_undeclared_decimals })
+        let Walk { has_undeclared_decimals, integer_timestamps, .. } = walk;
+        Ok(Self {
+            fields,
+            ids,
+            type_count: types.len(),
+            root_is_struct,
+            has_undeclared_decimals,
+            integer_timestamps,
+        })
     }
 }
 
@@ -42,6 +56,7 @@ struct Walk<'a> {
     types: &'a [Type],
     next_id: u32,
     has_undeclared_decimals: bool,
+    integer_timestamps: Vec<u32>,
 }
 
 impl Walk<'_> {
@@ -69,8 +84,8 @@ impl Walk<'_> {
             (Kind::Boolean, 0) => HiveType::Boolean,
             (Kind::Byte, 0) => HiveType::TinyInt,
             (Kind::Short, 0) => HiveType::SmallInt,
-            (Kind::Int, 0) => HiveType::Int,
-            (Kind::Long, 0) => HiveType::BigInt,
+            (Kind::Int, 0) => self.integer(id, HiveType::Int),
+            (Kind::Long, 0) => self.integer(id, HiveType::BigInt),
             (Kind::Float, 0) => HiveType::Float,
             (Kind::Double, 0) => HiveType::Double,
             (Kind::Decimal, 0) => self.decimal(stored)?,
@@ -90,6 +105,14 @@ impl Walk<'_> {
             }
             (_, count) => bail!("type {id} is a {} of {count} types", kind.as_str_name()),
         })
+    }
+
+    fn integer(&mut self, id: u32, stored: HiveType) -> HiveType {
+        let mut attributes = self.types[id as usize].attributes.iter();
+        let named = attributes.find(|attribute| attribute.key() == "spark.sql.catalyst.type");
+        let real = named.and_then(|name| crate::spark::disguised_type(&stored, name.value()));
+        self.integer_timestamps.extend((real == Some(HiveType::Timestamp)).then_some(id));
+        real.unwrap_or(stored)
     }
 
     fn decimal(&mut self, stored: &Type) -> Result<HiveType> {

@@ -12,7 +12,7 @@ use super::stripe::lock;
 /// 2015-01-01 in seconds since 1970. ORC counts from that midnight in the writer's zone.
 const ORC_EPOCH: i64 = 1_420_070_400;
 /// Java knows no history before 1900, and uses the zone's latest standard offset there.
-const YEAR_1900: i64 = -2_208_988_800;
+pub const YEAR_1900: i64 = -2_208_988_800;
 /// What was latest for the writer is not recorded. The offset of 2025 suits most files.
 const YEAR_2025: i64 = 1_735_689_600;
 /// From 2100 every zone follows a yearly rule, which repeats with the calendar every 400 years.

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Date32Type, Decimal128Type, Int64Type};
-use arrow_array::{Array, ArrayRef, Decimal128Array, FixedSizeBinaryArray, ListArray, StructArray};
+use arrow_array::{
+    Array, ArrayRef, Decimal128Array, FixedSizeBinaryArray, ListArray, StringArray, StructArray,
+};
 use arrow_buffer::OffsetBuffer;
 use arrow_schema::{DataType, Field as ArrowField, TimeUnit};
 use combwise_core::{Error, HiveType, Result};
@@ -12,7 +14,7 @@ use jiff::tz::TimeZone;
 use parquet::file::metadata::FileMetaData;
 
 use crate::calendar::{proleptic_days, proleptic_seconds};
-use crate::orc::zone::find_rules;
+use crate::orc::zone::{YEAR_1900, Zone, find_rules};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
@@ -20,10 +22,13 @@ const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 /// What a file's key-value metadata says about its dates and timestamps.
 pub(super) struct Conventions {
     hybrid_dates: bool,
-    hybrid_timestamps: bool,
+    hybrid_instants: bool,
     hybrid_int96: bool,
     /// Hive stores an INT96 as the instant at which its own zone showed that time.
-    int96_zone: Option<TimeZone>,
+    hive_zone: Option<TimeZone>,
+    /// Spark changes the calendar of an instant in its session's zone: by the offsets of Java's old
+    /// classes on the hybrid side, and by the true ones on the other.
+    spark_zone: Option<(Arc<Zone>, TimeZone)>,
 }
 
 impl Conventions {
@@ -38,11 +43,18 @@ impl Conventions {
         let hive_zone = value("writer.time.zone");
         Ok(Self {
             hybrid_dates: old_spark || value("writer.date.proleptic") == Some("false"),
-            hybrid_timestamps: old_spark,
+            hybrid_instants: old_spark,
             hybrid_int96: hive_zone.is_some()
                 || spark_before(&["2.", "3.0."])
                 || entry("org.apache.spark.legacyINT96").is_some(),
-            int96_zone: hive_zone.map(find_rules).transpose()?,
+            hive_zone: hive_zone.map(find_rules).transpose()?,
+            // Spark also takes a bare offset for a zone.
+            spark_zone: value("org.apache.spark.timeZone")
+                .map(|name| match name.starts_with(['+', '-']) {
+                    true => format!("GMT{name}"),
+                    false => name.to_owned(),
+                })
+                .and_then(|name| Zone::named(&name).ok().zip(find_rules(&name).ok())),
         })
     }
 
@@ -69,33 +81,40 @@ impl Conventions {
             (DataType::Date32, _) if self.hybrid_dates => {
                 Arc::new(array.as_primitive::<Date32Type>().unary::<_, Date32Type>(proleptic_days))
             }
-            (DataType::Timestamp(unit, _), _) if self.hybrid_timestamps => {
-                let nanos_per_tick = match unit {
-                    TimeUnit::Second => NANOS_PER_SECOND,
-                    TimeUnit::Millisecond => 1_000_000,
-                    TimeUnit::Microsecond => 1000,
-                    TimeUnit::Nanosecond => 1,
-                };
+            (DataType::Timestamp(unit, Some(_)), _) if self.hybrid_instants => {
+                let nanos_per_tick = nanos_per_tick(*unit);
                 let per_second = NANOS_PER_SECOND / nanos_per_tick;
                 wide_timestamps(cast(array, &DataType::Int64)?.as_primitive::<Int64Type>().unary(
                     |ticks| {
                         nanos(
-                            proleptic_seconds(ticks.div_euclid(per_second)),
+                            self.proleptic_instant(ticks.div_euclid(per_second)),
                             ticks.rem_euclid(per_second) * nanos_per_tick,
                         )
                     },
                 ))
             }
             (DataType::Float16, _) => cast(array, &DataType::Float32)?,
-            (
-                DataType::Time32(_)
-                | DataType::Time64(_)
-                | DataType::Interval(_)
-                | DataType::Decimal256(..),
-                _,
-            ) => cast(array, &DataType::Utf8)?,
+            (DataType::Int64, HiveType::IntervalDayTime) => {
+                cast(array, &DataType::Duration(TimeUnit::Microsecond))?
+            }
+            (DataType::Time32(unit) | DataType::Time64(unit), _) => spell_times(array, *unit)?,
+            (DataType::FixedSizeBinary(_), HiveType::String) => {
+                spell_intervals(array.as_fixed_size_binary())
+            }
+            (DataType::Decimal256(..), _) => cast(array, &DataType::Utf8)?,
             _ => array.clone(),
         })
+    }
+
+    fn proleptic_instant(&self, seconds: i64) -> i64 {
+        let Some((old_rules, rules)) = self.spark_zone.as_ref().filter(|_| seconds < YEAR_1900)
+        else {
+            return proleptic_seconds(seconds);
+        };
+        let wall_clock = proleptic_seconds(seconds.saturating_add(old_rules.offset(seconds)));
+        let near = jiff::Timestamp::from_second(wall_clock).unwrap_or(jiff::Timestamp::MIN);
+        let instant = rules.to_timestamp(jiff::tz::Offset::UTC.to_datetime(near));
+        instant.map_or(wall_clock, |instant| wall_clock + instant.as_second() - near.as_second())
     }
 
     fn convert_struct(&self, array: &StructArray, parent: &HiveType) -> Result<StructArray> {
@@ -120,9 +139,9 @@ impl Conventions {
             let mut seconds =
                 (i64::from(day) - JULIAN_DAY_OF_1970) * 86_400 + time.div_euclid(NANOS_PER_SECOND);
             if self.hybrid_int96 {
-                seconds = proleptic_seconds(seconds);
+                seconds = self.proleptic_instant(seconds);
             }
-            if let Some(zone) = &self.int96_zone {
+            if let Some(zone) = &self.hive_zone {
                 let instant = jiff::Timestamp::from_second(seconds).unwrap_or(jiff::Timestamp::MAX);
                 seconds += i64::from(zone.to_offset(instant).seconds());
             }
@@ -131,6 +150,45 @@ impl Conventions {
         let values = array.value_data().as_chunks().0.iter().take(array.len()).map(convert);
         wide_timestamps(Decimal128Array::new(values.collect(), array.nulls().cloned()))
     }
+}
+
+fn nanos_per_tick(unit: TimeUnit) -> i64 {
+    match unit {
+        TimeUnit::Second => NANOS_PER_SECOND,
+        TimeUnit::Millisecond => 1_000_000,
+        TimeUnit::Microsecond => 1000,
+        TimeUnit::Nanosecond => 1,
+    }
+}
+
+/// Arrow's own cast refuses 24:00:00, which SQL allows.
+fn spell_times(array: &ArrayRef, unit: TimeUnit) -> Result<ArrayRef> {
+    let ticks = match array.data_type() {
+        DataType::Time32(_) => cast(&cast(array, &DataType::Int32)?, &DataType::Int64)?,
+        _ => cast(array, &DataType::Int64)?,
+    };
+    let times = ticks
+        .as_primitive::<Int64Type>()
+        .iter()
+        .map(|ticks| Some(clock(ticks?.saturating_mul(nanos_per_tick(unit)))));
+    Ok(Arc::new(times.collect::<StringArray>()))
+}
+
+/// An interval is its months, its days and its milliseconds.
+fn spell_intervals(array: &FixedSizeBinaryArray) -> ArrayRef {
+    let spell = |bytes: Option<&[u8]>| {
+        let [months, days, millis] =
+            <[[u8; 4]; 3]>::try_from(bytes?.as_chunks().0).ok()?.map(u32::from_le_bytes);
+        Some(format!("{months} months {days} days {}", clock(i64::from(millis) * 1_000_000)))
+    };
+    Arc::new(array.iter().map(spell).collect::<StringArray>())
+}
+
+fn clock(nanos: i64) -> String {
+    let (seconds, fraction) = (nanos / NANOS_PER_SECOND, nanos % NANOS_PER_SECOND);
+    let time =
+        format!("{:02}:{:02}:{:02}.{fraction:09}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    time.trim_end_matches('0').trim_end_matches('.').to_owned()
 }
 
 fn nanos(seconds: i64, fraction: i64) -> i128 {

@@ -11,40 +11,59 @@ use parquet::errors::Result;
 use parquet::file::metadata::{ColumnChunkMetaData, FileMetaData, ParquetMetaData};
 use parquet::schema::types::{SchemaDescriptor, Type, TypePtr};
 
-const INT96_BYTES: i32 = 12;
-
 pub(super) fn plan(footer: ParquetMetaData) -> Result<(Vec<Field>, ArrowReaderMetadata)> {
     let file = footer.file_metadata();
     let raw = Arc::new(SchemaDescriptor::new(raw_type(&file.schema_descr().root_schema_ptr())?));
     // Like Hive, this ignores the Arrow schema that some writers embed.
     let declared = parquet_to_arrow_schema(file.schema_descr(), None)?;
-    let columns = declared.fields().iter().map(|field| hive_field(field)).collect();
-
-    let decoded = parquet_to_arrow_schema(&raw, None)?;
-    let mut fields: Vec<ArrowField> =
-        decoded.fields().iter().map(|field| (**field).clone()).collect();
-    for leaf in 0..raw.num_columns() {
-        let field = &mut fields[raw.get_column_root_idx(leaf)];
-        let chunks = footer.row_groups().iter().map(|group| group.column(leaf));
-        let narrower = match (field.data_type(), raw.column(leaf).physical_type()) {
-            (&DataType::Decimal128(digits, scale), Physical::INT32) => {
-                DataType::Decimal32(digits, scale)
-            }
-            (&DataType::Decimal128(digits, scale), Physical::INT64) => {
-                DataType::Decimal64(digits, scale)
-            }
-            (DataType::Binary, _) if chunks.into_iter().all(has_only_dictionary_pages) => {
-                DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Binary))
-            }
-            _ => continue,
-        };
-        field.set_data_type(narrower);
+    let mut row = hive_type(&DataType::Struct(declared.fields().clone()));
+    let mut entries = file.key_value_metadata().into_iter().flatten();
+    let spark_schema =
+        entries.find(|entry| entry.key == "org.apache.spark.sql.parquet.row.metadata");
+    if let Some(schema) =
+        spark_schema.and_then(|entry| serde_json::from_str(entry.value.as_ref()?).ok())
+    {
+        crate::spark::apply_schema(&mut row, &schema);
     }
+    let columns = if let HiveType::Struct(columns) = row { columns } else { Vec::new() };
+
+    let mut leaves = (0..raw.num_columns()).map(|leaf| {
+        let mut chunks = footer.row_groups().iter().map(|group| group.column(leaf));
+        (raw.column(leaf).physical_type(), chunks.all(has_only_dictionary_pages))
+    });
+    let decoded = parquet_to_arrow_schema(&raw, None)?;
+    let fields: Vec<_> =
+        decoded.fields().iter().map(|field| cheapest(field, &mut leaves)).collect();
     let writer = file.created_by().map(str::to_owned);
     let file = FileMetaData::new(file.version(), file.num_rows(), writer, None, raw, None);
     let footer = ParquetMetaData::new(file, footer.into_builder().take_row_groups());
     let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
     Ok((columns, ArrowReaderMetadata::try_new(Arc::new(footer), options)?))
+}
+
+/// Keeps short decimals short, and dictionaries as they are: expanded, a few long values can fill
+/// the memory. `leaves` gives each leaf's physical type, and whether it is all dictionary.
+fn cheapest(field: &ArrowField, leaves: &mut dyn Iterator<Item = (Physical, bool)>) -> ArrowField {
+    let data_type = match field.data_type() {
+        DataType::Struct(fields) => {
+            DataType::Struct(fields.iter().map(|field| cheapest(field, leaves)).collect())
+        }
+        DataType::List(element) => DataType::List(cheapest(element, leaves).into()),
+        DataType::Map(entry, sorted) => DataType::Map(cheapest(entry, leaves).into(), *sorted),
+        leaf => match (leaf, leaves.next()) {
+            (&DataType::Decimal128(digits, scale), Some((Physical::INT32, _))) => {
+                DataType::Decimal32(digits, scale)
+            }
+            (&DataType::Decimal128(digits, scale), Some((Physical::INT64, _))) => {
+                DataType::Decimal64(digits, scale)
+            }
+            (DataType::Binary, Some((_, true))) => {
+                DataType::Dictionary(Box::new(DataType::Int32), Box::new(DataType::Binary))
+            }
+            _ => leaf.clone(),
+        },
+    };
+    field.clone().with_data_type(data_type)
 }
 
 fn has_only_dictionary_pages(chunk: &ColumnChunkMetaData) -> bool {
@@ -57,8 +76,8 @@ fn has_only_dictionary_pages(chunk: &ColumnChunkMetaData) -> bool {
         }
 }
 
-/// The same layout with two kinds of leaf read as plain bytes: INT96, which the crate can only
-/// round or overflow, and text, where one invalid byte would fail the whole column.
+/// The same layout with some leaves read as plain bytes: INT96, which the crate can only round or
+/// overflow; intervals, whose months it drops; and text, where one invalid byte fails the column.
 fn raw_type(node: &TypePtr) -> Result<TypePtr> {
     let info = node.get_basic_info();
     if node.is_group() {
@@ -69,9 +88,11 @@ fn raw_type(node: &TypePtr) -> Result<TypePtr> {
     let is_text = matches!(info.logical_type_ref(), Some(LogicalType::String))
         || info.converted_type() == ConvertedType::UTF8;
     let leaf = match node.get_physical_type() {
-        Physical::INT96 => {
+        physical
+            if physical == Physical::INT96 || info.converted_type() == ConvertedType::INTERVAL =>
+        {
             Type::primitive_type_builder(info.name(), Physical::FIXED_LEN_BYTE_ARRAY)
-                .with_length(INT96_BYTES)
+                .with_length(12)
         }
         Physical::BYTE_ARRAY if is_text => {
             Type::primitive_type_builder(info.name(), Physical::BYTE_ARRAY)

@@ -12,7 +12,10 @@ mod time;
 
 use std::sync::Arc;
 
-use arrow_array::types::{Float32Type, Float64Type, Int8Type, Int32Type, Int64Type};
+use arrow_array::types::{
+    DurationMicrosecondType, Float32Type, Float64Type, Int8Type, Int32Type, Int64Type,
+    TimestampMicrosecondType,
+};
 use arrow_array::{ArrayRef, ArrowPrimitiveType, NullArray, PrimitiveArray};
 use arrow_buffer::{ArrowNativeType, NullBuffer, OffsetBuffer};
 use combwise_core::{HiveType, Result, bail};
@@ -148,7 +151,7 @@ impl<'a> ColumnReader<'a> {
         let values: Box<dyn Values> = match hive_type {
             HiveType::Boolean => Box::new(Booleans(Bits::new(column.stream(data)))),
             HiveType::TinyInt => Box::new(Integers::<Int8Type>(column.bytes())),
-            HiveType::SmallInt | HiveType::Int => {
+            HiveType::SmallInt | HiveType::Int | HiveType::IntervalYearMonth => {
                 Box::new(Integers::<Int32Type>(column.signed(data)))
             }
             HiveType::BigInt => Box::new(Integers::<Int64Type>(column.signed(data))),
@@ -159,6 +162,12 @@ impl<'a> ColumnReader<'a> {
                 text::open(column, hive_type)?
             }
             HiveType::Date => Box::new(time::Dates::new(column)),
+            HiveType::IntervalDayTime => {
+                Box::new(Integers::<DurationMicrosecondType>(column.signed(data)))
+            }
+            HiveType::Timestamp if source.tail.schema.integer_timestamps.contains(&id) => {
+                Box::new(Integers::<TimestampMicrosecondType>(column.signed(data)))
+            }
             HiveType::Timestamp => {
                 Box::new(time::Timestamps::new(column, &source.layout.writer_zone)?)
             }
