@@ -7,7 +7,7 @@ COMBWISE := $(BUILD)/release/combwise
 PYTHON := $(VENV)/bin/python
 
 .NOTPARALLEL:
-.PHONY: help combwise demo test test-rust test-oracle bench bench-profile lint lint-rust lint-python
+.PHONY: help combwise demo test test-rust test-oracle bench bench-profile bench-joins lint lint-rust lint-python
 
 help: ## List these targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed 's/:.*## /|/' | awk -F'|' '{printf "%-15s %s\n", $$1, $$2}'
@@ -15,10 +15,14 @@ help: ## List these targets
 combwise: ## Build the command line
 	cargo build --release --locked -p combwise
 
-demo: combwise ## Profile the example warehouse
+demo: combwise ## Profile the example warehouse, and find its joins
 	@"$(COMBWISE)" profile --warehouse examples/warehouse
 	@"$(COMBWISE)" profile --warehouse examples/warehouse --correlations --output "$(BUILD)/demo.html"
-	@printf '\nWith charts: %s\nThe command:  %s\n' "$(BUILD)/demo.html" "$(COMBWISE)"
+	@echo
+	@"$(COMBWISE)" joins --warehouse examples/warehouse
+	@"$(COMBWISE)" joins --warehouse examples/warehouse --output "$(BUILD)/demo-joins.html"
+	@printf '\nWith charts: %s\nThe joins:   %s\nThe command: %s\n' "$(BUILD)/demo.html" \
+		"$(BUILD)/demo-joins.html" "$(COMBWISE)"
 
 test: test-rust test-orc test-java ## Run the tests that need only Rust, JDK 17 and Maven
 
@@ -28,10 +32,13 @@ test-rust: ## Test the Rust crates
 test-oracle: combwise $(VENV)/dev ## Compare every figure of the command line with DuckDB's SQL
 	COMBWISE="$(COMBWISE)" "$(PYTHON)" -m pytest -q -p no:cacheprovider integration/oracle
 
-bench: $(BENCH_DATA)/done bench-profile bench-orc bench-sql ## Time Combwise beside its peers
+bench: $(BENCH_DATA)/done bench-profile bench-joins bench-orc bench-sql ## Time Combwise beside its peers
 
 bench-profile: combwise $(VENV)/dev $(BENCH_DATA)/done ## Time the command line against Polars and DuckDB
 	@"$(PYTHON)" integration/bench/profile_speed.py "$(COMBWISE)" "$(BENCH_DATA)" $(BENCH_TABLES)
+
+bench-joins: combwise $(VENV)/dev $(BENCH_DATA)/done ## Time join discovery, and score its foreign keys
+	@"$(PYTHON)" integration/bench/joins_speed.py "$(COMBWISE)" "$(BENCH_DATA)"
 
 lint: lint-rust lint-python lint-java ## Check format, lints and types
 

@@ -6,16 +6,14 @@ peer in a process of its own: peers.py PEER FILE RUNS prints {"seconds", "column
 """
 
 import json
-import os
+
 import sys
 import time
 from collections.abc import Callable
 
-THREADS = 2
-os.environ["POLARS_MAX_THREADS"] = str(THREADS)
-
-import duckdb  # noqa: E402
-import polars as pl  # noqa: E402
+import duckdb
+import polars as pl
+from timing import THREADS
 
 QUARTILES = [0.25, 0.5, 0.75]
 

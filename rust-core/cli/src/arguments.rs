@@ -30,6 +30,10 @@ pub enum Command {
     Profile(Profile),
     /// Print a table's rows
     Cat(Cat),
+    /// Rank the joins among tables, and find their foreign keys
+    Joins(Joins),
+    /// Rank the tables that can be stacked, with their column mapping
+    Unions(Unions),
 }
 
 #[derive(Args)]
@@ -48,6 +52,10 @@ pub struct Profile {
     #[command(flatten)]
     pub tables: Tables,
 
+    /// Only these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub columns: Vec<String>,
+
     /// Add Pearson's r for each pair of numeric columns
     #[arg(long)]
     pub correlations: bool,
@@ -65,6 +73,10 @@ pub struct Cat {
     /// A file or a table directory
     pub source: PathBuf,
 
+    /// Only these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub columns: Vec<String>,
+
     /// [default: by the extension of --output, else csv]
     #[arg(long)]
     pub format: Option<RowsFormat>,
@@ -75,6 +87,62 @@ pub struct Cat {
 
     #[command(flatten)]
     pub common: Common,
+}
+
+#[derive(Args)]
+#[command(
+    after_help = "With sources and --warehouse, only the joins that touch a source are listed."
+)]
+pub struct Joins {
+    #[command(flatten)]
+    pub tables: Tables,
+
+    /// List every pair of columns from different tables, with its measures
+    #[arg(long)]
+    pub all_pairs: bool,
+
+    /// List the pairs whose names have a cosine of at least X, whatever their values
+    #[arg(long, value_name = "X", value_parser = share)]
+    pub header_threshold: Option<f64>,
+
+    /// Match synonyms in names, with the Princeton WordNet files in this directory
+    #[arg(long, value_name = "DIR")]
+    pub wordnet: Option<PathBuf>,
+
+    /// [default: by the extension of --output, else table]
+    #[arg(long)]
+    pub format: Option<JoinFormat>,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+pub struct Unions {
+    #[command(flatten)]
+    pub tables: Tables,
+
+    /// Match synonyms in names, with the Princeton WordNet files in this directory
+    #[arg(long, value_name = "DIR")]
+    pub wordnet: Option<PathBuf>,
+
+    /// [default: by the extension of --output, else table]
+    #[arg(long)]
+    pub format: Option<ReportFormat>,
+
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum JoinFormat {
+    Table,
+    Json,
+    Html,
+    #[value(alias = "mmd")]
+    Mermaid,
+    #[value(alias = "gv")]
+    Dot,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -92,10 +160,6 @@ pub enum RowsFormat {
 
 #[derive(Args)]
 pub struct Common {
-    /// Only these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub columns: Vec<String>,
-
     /// Write to this file, which only you can read, instead of standard output
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -181,6 +245,13 @@ impl Common {
             }),
         }
     }
+}
+
+fn share(text: &str) -> Result<f64, String> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or_else(|| "give a number from 0 to 1".to_owned())
 }
 
 fn memory(text: &str) -> Result<usize, String> {

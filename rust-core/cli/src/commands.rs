@@ -1,58 +1,107 @@
 //! Runs each command's job and delivers its result.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
 
-use combwise_core::{Error, Result};
+use combwise_core::joins::WordNet;
+use combwise_core::{Context, Error, Result};
 use combwise_jobs::words::counted;
-use combwise_jobs::{ProfileOptions, RowFormat, write_rows};
+use combwise_jobs::{JoinOptions, ProfileOptions, RowFormat, write_rows};
 use combwise_scan::{Source, Table, Warehouse};
+use serde::Serialize;
 
-use crate::arguments::{Cat, Common, Profile, ReportFormat, RowsFormat, Tables};
+use crate::arguments::{
+    Cat, Common, JoinFormat, Joins, Profile, ReportFormat, RowsFormat, Tables, Unions,
+};
 use crate::output::Output;
 use crate::progress::Bar;
-use crate::report::{self, Report};
+use crate::report::{self, Graph, JoinReport, Report, TableError};
 use crate::tell;
 
 /// A table or column that cannot be read does not stop the others: its error is returned.
 pub fn profile(arguments: &Profile, memory: usize) -> Result<Vec<String>> {
     let common = &arguments.common;
     let format = common.format(arguments.format, ReportFormat::Table)?;
-    let sources = sources(&arguments.tables)?;
     let output = open_output(common, &arguments.tables)?;
     let options = ProfileOptions {
-        columns: common.columns.clone(),
+        columns: arguments.columns.clone(),
         memory,
         correlations: arguments.correlations,
     };
-    let (bar, mut report) = (Bar::new(true), Report::default());
-    for source in &sources {
-        let table = bar.waiting(&format!("Opening {}", source.name), || {
-            Table::open(source, &common.text_options())
-        });
-        match table.and_then(|table| combwise_jobs::profile(&table, &options, &bar)) {
-            Ok(profile) => report.tables.push(profile),
-            Err(error) => report.errors.push(report::TableError {
-                table: source.name.clone(),
-                message: error.to_string(),
-            }),
-        }
-    }
-    drop(bar);
-
-    for table in &report.tables {
-        table.notes.iter().for_each(|note| tell(&format!("note: {}: {note}", table.name)));
-    }
+    let read = each_table(&arguments.tables, common, |table, bar| {
+        combwise_jobs::profile(&table, &options, bar)
+    })?;
+    let report = Report { tables: read.tables, errors: read.errors };
     if !report.tables.is_empty() {
         output.write(|out| match format {
             ReportFormat::Table => Ok(report::write_text(&report, common.output.is_none(), out)?),
             ReportFormat::Html => Ok(out.write_all(report::html(&report).as_bytes())?),
-            ReportFormat::Json => {
-                serde_json::to_writer_pretty(&mut *out, &report).map_err(Error::new)?;
-                Ok(writeln!(out)?)
-            }
+            ReportFormat::Json => write_json(out, &report),
         })?;
     }
     Ok(report.error_messages())
+}
+
+pub fn joins(arguments: &Joins, memory: usize) -> Result<Vec<String>> {
+    #[derive(Serialize)]
+    struct Json<'a> {
+        joins: &'a [combwise_jobs::Join],
+        errors: &'a [String],
+    }
+    let Joins { common, all_pairs, header_threshold, .. } = arguments;
+    let format = common.format(arguments.format, JoinFormat::Table)?;
+    let (output, wordnet) =
+        (open_output(common, &arguments.tables)?, read_wordnet(arguments.wordnet.as_deref())?);
+    let read = each_table(&arguments.tables, common, |table, _| Ok(table))?;
+    let options = JoinOptions {
+        memory,
+        all_pairs: *all_pairs,
+        header_threshold: *header_threshold,
+        wordnet,
+        new_tables: read.new_tables,
+    };
+    let found = combwise_jobs::joins(&read.tables, &options, &Bar::new(true))?;
+    let of_columns = found.errors.iter().map(|(table, error)| report::column_message(table, error));
+    let errors: Vec<String> =
+        of_columns.chain(read.errors.into_iter().map(|error| error.message)).collect();
+    let (joins, all) = (&found.joins[..], *all_pairs || header_threshold.is_some());
+    let report = JoinReport { joins, all, errors: &errors };
+    if !read.tables.is_empty() {
+        output.write(|out| match format {
+            JoinFormat::Table => Ok(report.write_text(out)?),
+            JoinFormat::Json => write_json(out, &Json { joins, errors: &errors }),
+            JoinFormat::Html => Ok(out.write_all(report.html().as_bytes())?),
+            JoinFormat::Mermaid => Ok(out.write_all(Graph::of(joins).mermaid().as_bytes())?),
+            JoinFormat::Dot => Ok(out.write_all(Graph::of(joins).dot().as_bytes())?),
+        })?;
+    }
+    Ok(errors)
+}
+
+pub fn unions(arguments: &Unions, memory: usize) -> Result<Vec<String>> {
+    let common = &arguments.common;
+    let format = common.format(arguments.format, ReportFormat::Table)?;
+    let (output, wordnet) =
+        (open_output(common, &arguments.tables)?, read_wordnet(arguments.wordnet.as_deref())?);
+    let options = ProfileOptions { memory, ..ProfileOptions::default() };
+    let read = each_table(&arguments.tables, common, |table, bar| {
+        combwise_jobs::profile(&table, &options, bar)
+    })?;
+    let unions = combwise_jobs::unions(&read.tables, read.new_tables, wordnet.as_ref());
+    let report = Report { tables: read.tables, errors: read.errors };
+    let errors = report.error_messages();
+    if !report.tables.is_empty() {
+        output.write(|out| match format {
+            ReportFormat::Table => Ok(report::write_unions(&unions, out)?),
+            ReportFormat::Html => {
+                Ok(out.write_all(report::unions_html(&unions, &errors).as_bytes())?)
+            }
+            ReportFormat::Json => {
+                write_json(out, &serde_json::json!({"unions": unions, "errors": errors}))
+            }
+        })?;
+    }
+    Ok(errors)
 }
 
 pub fn cat(arguments: &Cat) -> Result<()> {
@@ -69,7 +118,7 @@ pub fn cat(arguments: &Cat) -> Result<()> {
     })?;
     let mut guarded = 0;
     let written = output.write(|out| {
-        write_rows(&table, &common.columns, format, out, &bar).map(|values| guarded = values)
+        write_rows(&table, &arguments.columns, format, out, &bar).map(|values| guarded = values)
     });
     drop(bar);
     table.notes().iter().for_each(|note| tell(&format!("note: {note}")));
@@ -80,6 +129,62 @@ pub fn cat(arguments: &Cat) -> Result<()> {
         ));
     }
     written
+}
+
+struct Read<T> {
+    tables: Vec<T>,
+    /// How many of the first tables are new to the warehouse, if both were given.
+    new_tables: Option<usize>,
+    errors: Vec<TableError>,
+}
+
+/// Opens each table and hands it to `work`. One that fails does not stop the others.
+fn each_table<T>(
+    tables: &Tables,
+    common: &Common,
+    work: impl Fn(Table, &Bar) -> Result<T>,
+) -> Result<Read<T>> {
+    let (sources, bar, mut notes) = (sources(tables)?, Bar::new(true), Vec::new());
+    let mut read = Read { tables: Vec::new(), new_tables: None, errors: Vec::new() };
+    for (at, source) in sources.iter().enumerate() {
+        let table = bar.waiting(&format!("Opening {}", source.name), || {
+            Table::open(source, &common.text_options())
+        });
+        notes.extend(
+            table
+                .iter()
+                .flat_map(Table::notes)
+                .map(|note| format!("note: {}: {note}", source.name)),
+        );
+        match table.and_then(|table| work(table, &bar)) {
+            Ok(result) => read.tables.push(result),
+            Err(error) => read
+                .errors
+                .push(TableError { table: source.name.clone(), message: error.to_string() }),
+        }
+        if at + 1 == tables.sources.len() && tables.warehouse.is_some() {
+            read.new_tables = Some(read.tables.len());
+        }
+    }
+    drop(bar);
+    notes.iter().for_each(|note| tell(note));
+    Ok(read)
+}
+
+fn read_wordnet(directory: Option<&Path>) -> Result<Option<WordNet>> {
+    let Some(path) = directory.map(|directory| directory.join("data.noun")) else {
+        return Ok(None);
+    };
+    let nouns = std::fs::read_to_string(&path).context(|| path.display())?;
+    WordNet::parse(&nouns).map(Some).context(|| path.display())
+}
+
+fn write_json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
+    // The writer makes many small writes, which should not each be a dynamic call.
+    let mut out = std::io::BufWriter::new(out);
+    serde_json::to_writer_pretty(&mut out, value).map_err(Error::new)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
 }
 
 /// The named tables, then the warehouse's others.

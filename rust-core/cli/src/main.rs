@@ -41,6 +41,8 @@ fn run(arguments: &Arguments) -> combwise_core::Result<Vec<String>> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
     pool.map_err(combwise_core::Error::new)?.install(|| match &arguments.command {
         Command::Profile(profile) => commands::profile(profile, arguments.memory),
+        Command::Joins(joins) => commands::joins(joins, arguments.memory),
+        Command::Unions(unions) => commands::unions(unions, arguments.memory),
         Command::Cat(cat) => commands::cat(cat).map(|()| Vec::new()),
     })
 }

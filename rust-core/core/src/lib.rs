@@ -4,6 +4,7 @@ mod arrays;
 mod cells;
 mod correlation;
 mod error;
+pub mod joins;
 pub mod literal;
 mod overlap;
 mod profile;

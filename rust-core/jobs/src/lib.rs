@@ -5,17 +5,22 @@
 mod budget;
 mod correlate;
 mod findings;
+mod joins;
 mod profile;
 mod rows;
+mod sql;
 mod summarize;
+mod unions;
 pub mod words;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use correlate::ColumnCorrelation;
 pub use findings::{Finding, Severity};
+pub use joins::{Header, Join, JoinOptions, Joins, Side, joins};
 pub use profile::{ColumnError, ColumnKinds, ProfileOptions, TableProfile, profile};
 pub use rows::{RowFormat, write_rows};
+pub use unions::{Union, unions};
 
 /// Hears how a job is getting on. `()` ignores it.
 pub trait Progress: Sync {

@@ -72,8 +72,8 @@ pub fn profile(
     let selected = table.select(&options.columns)?;
     // The other half is for the readers' buffers, and for summaries while they grow or are read.
     let budget = options.memory / 2;
-    let results = summarize(table, &selected, budget, progress, &|field, summary| {
-        summary.profile(&field.name)
+    let results = summarize(table, &selected, budget, progress, &|at, summary| {
+        summary.profile(&table.columns()[at].name)
     });
     if let (Some(Err(error)), true) = (results.first(), results.iter().all(Result::is_err)) {
         return Err(error.clone());

@@ -7,7 +7,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use combwise_core::{Error, Field, Result, Summary};
+use combwise_core::{Error, Result, Summary};
 use combwise_scan::{Split, Table};
 use rayon::prelude::*;
 
@@ -19,14 +19,14 @@ const MIN_READ_BYTES: u64 = 64 << 10;
 /// A read pays a little for every column of the file, so wide tables are not read one by one.
 const MAX_GROUPS: usize = 64;
 
-/// Summarises `columns` within `budget` bytes, and hands each summary to `finish` as soon as it is
+/// Summarises `columns` within `budget` bytes, and hands each position and summary to `finish` as soon as it is
 /// complete. A column that cannot be read fails alone.
 pub(crate) fn summarize<T: Send + Sync>(
     table: &Table,
     columns: &[usize],
     budget: usize,
     progress: &dyn Progress,
-    finish: &(dyn Fn(&Field, Summary) -> T + Sync),
+    finish: &(dyn Fn(usize, Summary) -> T + Sync),
 ) -> Vec<Result<T>> {
     let splits = table.splits();
     let is_columnar = table.files().all(|(_, format)| format.is_columnar());
@@ -107,7 +107,7 @@ impl<'a> Scan<'a> {
     fn run<T: Send + Sync>(
         &self,
         progress: &dyn Progress,
-        finish: &(dyn Fn(&Field, Summary) -> T + Sync),
+        finish: &(dyn Fn(usize, Summary) -> T + Sync),
     ) -> Vec<Result<T>> {
         let bytes: u64 = self.splits.iter().map(|split| split.bytes).sum();
         progress.start(&format!("Reading {}", self.table.name()), bytes * self.groups.len() as u64);
@@ -119,9 +119,8 @@ impl<'a> Scan<'a> {
                     .summaries
                     .take(at)
                     .and_then(|summary| group.error.get().cloned().map_or(Ok(summary), Err));
-                results[at].get_or_init(|| {
-                    summary.map(|summary| finish(&self.table.columns()[self.columns[at]], summary))
-                });
+                results[at]
+                    .get_or_init(|| summary.map(|summary| finish(self.columns[at], summary)));
             });
         };
         if self.splits.is_empty() {

@@ -13,24 +13,29 @@ pub fn html(report: &Report) -> String {
         [only] => format!("Profile of {}", only.name),
         tables => format!("Profile of {}", counted(tables.len() as u64, "table")),
     };
+    let body = html! {
+        p.faint { "Every figure is exact unless it is marked ~. This page shows real values: share it as you would the data." }
+        @if report.tables.len() > 1 { (contents(report)) }
+        @for (at, table) in report.tables.iter().enumerate() { (table_section(table, &format!("t{at}"))) }
+    };
+    page(&title, &report.error_messages(), &body)
+}
+
+pub fn page(title: &str, errors: &[String], body: &Markup) -> String {
     let page = html! {
         (DOCTYPE)
         html lang="en" {
             head {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:";
                 title { (title) }
                 style { (PreEscaped(include_str!("report.css"))) }
             }
             body {
-                header {
-                    h1 { (title) }
-                    p.faint { "Every figure is exact unless it is marked ~. This page shows real values: share it as you would the data." }
-                }
-                @for message in report.error_messages() { p.error { "Not read: " (message) } }
-                @if report.tables.len() > 1 { (contents(report)) }
-                @for (at, table) in report.tables.iter().enumerate() { (table_section(table, &format!("t{at}"))) }
+                h1 { (title) }
+                @for message in errors { p.error { "Not read: " (message) } }
+                (body)
                 footer.faint { "Combwise " (env!("CARGO_PKG_VERSION")) }
             }
         }

@@ -1,16 +1,20 @@
 //! A profile as people and programs read it.
 
 mod charts;
+mod graph;
 mod html;
+mod joins;
 mod text;
 
 use bytesize::ByteSize;
 use combwise_core::ColumnProfile;
 use combwise_jobs::words::{count, counted};
-use combwise_jobs::{ColumnCorrelation, TableProfile};
+use combwise_jobs::{ColumnCorrelation, ColumnError, TableProfile};
 use serde::Serialize;
 
+pub use graph::Graph;
 pub use html::html;
+pub use joins::{JoinReport, unions_html, write_unions};
 pub use text::write_text;
 
 /// Serialises as the JSON report.
@@ -29,16 +33,16 @@ pub struct TableError {
 
 impl Report {
     pub fn error_messages(&self) -> Vec<String> {
-        let of_columns = self.tables.iter().flat_map(|table| {
-            table.errors.iter().map(|error| {
-                format!(
-                    "the column {} of {} is left out: {}",
-                    error.column, table.name, error.message
-                )
-            })
-        });
+        let of_columns = self
+            .tables
+            .iter()
+            .flat_map(|table| table.errors.iter().map(|error| column_message(&table.name, error)));
         of_columns.chain(self.errors.iter().map(|error| error.message.clone())).collect()
     }
+}
+
+pub fn column_message(table: &str, error: &ColumnError) -> String {
+    format!("the column {} of {table} is left out: {}", error.column, error.message)
 }
 
 /// Escapes what would steer a terminal or reorder a line, so that data shows as what it is.

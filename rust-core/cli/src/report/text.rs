@@ -48,13 +48,17 @@ pub fn write_text(report: &Report, fit_terminal: bool, out: &mut dyn Write) -> i
     Ok(())
 }
 
+pub fn plain_table(headings: impl IntoIterator<Item = impl ToString>) -> Table {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_style(comfy_table::TableComponent::HeaderLines, '─');
+    table.set_header(headings.into_iter().map(|heading| heading.to_string()));
+    table
+}
+
 fn grid(table: &TableProfile, width: usize) -> Table {
     let (mut shown, mut value_width) = (COLUMNS.len(), VALUE_WIDTH);
     loop {
-        let mut grid = Table::new();
-        grid.load_preset(presets::NOTHING)
-            .set_header(COLUMNS[..shown].iter().map(|(title, ..)| title));
-        grid.set_style(comfy_table::TableComponent::HeaderLines, '─');
+        let mut grid = plain_table(COLUMNS[..shown].iter().map(|(title, ..)| title));
         for column in &table.columns {
             grid.add_row(
                 COLUMNS[..shown]

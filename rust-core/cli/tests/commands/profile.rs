@@ -1,56 +1,10 @@
-//! The command as its users run it.
-#![cfg(test)]
-
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-struct Folder(TempDir);
-
-struct Outcome {
-    status: i32,
-    out: String,
-    messages: String,
-}
-
-impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = Self(TempDir::new().unwrap());
-        for (name, content) in files {
-            let path = folder.0.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, content).unwrap();
-        }
-        folder
-    }
-
-    fn run(&self, arguments: &str) -> Outcome {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_combwise"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Outcome {
-            status: output.status.code().unwrap(),
-            out: text(output.stdout),
-            messages: text(output.stderr),
-        }
-    }
-
-    fn tables(&self, arguments: &str) -> Value {
-        let outcome = self.run(&format!("profile --format json {arguments}"));
-        assert_eq!(outcome.status, 0, "{}", outcome.messages);
-        serde_json::from_str::<Value>(&outcome.out).unwrap()["tables"].take()
-    }
-
-    #[track_caller]
-    fn assert_fails(&self, arguments: &str, cause: &str) {
-        let outcome = self.run(arguments);
-        assert_eq!((outcome.status, outcome.out.as_str()), (2, ""));
-        assert!(outcome.messages.contains(cause), "{}", outcome.messages);
-    }
-}
+use crate::Folder;
 
 const SALES: &str = "id,state,price\n1,SP,1.50\n2,sp,2.50\n3,,3.50\n";
 
