@@ -6,7 +6,6 @@ peer in a process of its own: peers.py PEER FILE RUNS prints {"seconds", "column
 """
 
 import json
-
 import sys
 import time
 from collections.abc import Callable
