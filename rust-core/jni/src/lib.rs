@@ -4,5 +4,7 @@
 mod batch;
 mod guard;
 mod native_library;
+mod overlaps;
 mod result;
+mod string_pairs;
 mod summaries;

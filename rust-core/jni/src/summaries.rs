@@ -67,7 +67,7 @@ fn serialize(mut summary: Summary, budget: usize) -> Vec<u8> {
     summary.to_bytes()
 }
 
-fn read_type(env: &Env, spelling: &JByteArray) -> Fallible<HiveType> {
+pub fn read_type(env: &Env, spelling: &JByteArray) -> Fallible<HiveType> {
     Ok(String::from_utf8(env.convert_byte_array(spelling)?)?.parse()?)
 }
 

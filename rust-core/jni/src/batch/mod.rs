@@ -33,11 +33,11 @@ pub fn summarize(hive_type: &HiveType, batch: &[u8]) -> Result<Summary> {
 }
 
 /// The unread part of a batch.
-struct Input<'a>(&'a [u8]);
+pub struct Input<'a>(pub &'a [u8]);
 
 impl<'a> Input<'a> {
     #[inline]
-    fn take<const N: usize>(&mut self) -> Result<[u8; N]> {
+    pub fn take<const N: usize>(&mut self) -> Result<[u8; N]> {
         let Some((bytes, rest)) = self.0.split_first_chunk() else { return cut_short() };
         self.0 = rest;
         Ok(*bytes)
@@ -54,7 +54,7 @@ impl<'a> Input<'a> {
     }
 
     #[inline]
-    fn bytes(&mut self) -> Result<&'a [u8]> {
+    pub fn bytes(&mut self) -> Result<&'a [u8]> {
         let length = self.int()? as usize;
         let Some((bytes, rest)) = self.0.split_at_checked(length) else { return cut_short() };
         self.0 = rest;

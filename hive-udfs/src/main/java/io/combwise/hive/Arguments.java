@@ -1,6 +1,9 @@
 package io.combwise.hive;
 
 import io.combwise.bindings.CombwiseException;
+import java.util.Arrays;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentLengthException;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentTypeException;
@@ -22,10 +25,29 @@ final class Arguments {
     return arguments[0];
   }
 
+  static void two(
+      String function, String kinds, ObjectInspector[] arguments, Predicate<ObjectInspector> fits)
+      throws UDFArgumentException {
+    if (arguments.length != 2 || !Arrays.stream(arguments).allMatch(fits)) {
+      throw new UDFArgumentException(
+          function + " takes two " + kinds + ", not " + types(arguments));
+    }
+  }
+
+  static String types(ObjectInspector[] arguments) {
+    return Arrays.stream(arguments)
+        .map(ObjectInspector::getTypeName)
+        .collect(Collectors.joining(", ", "(", ")"));
+  }
+
+  static boolean isSummary(ObjectInspector argument) {
+    return argument.getTypeName().matches("binary|void");
+  }
+
   static PrimitiveObjectInspector summary(String function, ObjectInspector argument)
       throws UDFArgumentException {
     String type = argument.getTypeName();
-    if (!type.equals("binary") && !type.equals("void")) {
+    if (!isSummary(argument)) {
       throw new UDFArgumentTypeException(
           0, "The argument of " + function + " must be a binary from cw_summary, not " + type);
     }

@@ -1,9 +1,7 @@
 package io.combwise.hive;
 
 import io.combwise.bindings.Summaries.Shape;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.Collectors;
 import org.apache.hadoop.hive.ql.exec.Description;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.parse.SemanticException;
@@ -28,15 +26,11 @@ public final class ProfileTable extends Aggregate {
     if (arguments.length == 0
         || arguments.length > 2
         || !(arguments[0] instanceof StructObjectInspector)) {
-      String types =
-          Arrays.stream(arguments)
-              .map(ObjectInspector::getTypeName)
-              .collect(Collectors.joining(", "));
+
       throw new UDFArgumentException(
           function
-              + " takes a struct, such as struct(*), and optionally a table name, not ("
-              + types
-              + ")");
+              + " takes a struct, such as struct(*), and optionally a table name, not "
+              + Arguments.types(arguments));
     }
     String type = TypeNames.of(arguments[0]);
     // Spark names the fields of struct(*) itself.

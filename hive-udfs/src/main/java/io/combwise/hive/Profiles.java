@@ -35,7 +35,11 @@ final class Profiles {
   }
 
   Object describe(byte[] summary) {
-    return read(inspector, Summaries.describe(summary, shape));
+    return read(Summaries.describe(summary, shape));
+  }
+
+  Object read(ByteBuffer result) {
+    return read(inspector, result);
   }
 
   private static Object read(ObjectInspector type, ByteBuffer result) {

@@ -101,11 +101,6 @@ final class ScalarWriters {
   }
 
   private static void putUnpadded(Text text, Batch batch) {
-    byte[] bytes = text.getBytes();
-    int length = text.getLength();
-    while (length > 0 && bytes[length - 1] == ' ') {
-      length--;
-    }
-    batch.putBytes(bytes, length);
+    batch.putUnpadded(text.getBytes(), 0, text.getLength());
   }
 }

@@ -64,7 +64,8 @@ public final class SummaryEvaluator extends GenericUDAFEvaluator implements Seri
   @Override
   public ObjectInspector init(Mode mode, ObjectInspector[] arguments) throws HiveException {
     super.init(mode, arguments);
-    input = arguments[0];
+    input =
+        shape == Shape.OVERLAP && arguments.length == 2 ? Overlap.pair(arguments) : arguments[0];
     writer = null;
     if (shape == null || mode == Mode.PARTIAL1 || mode == Mode.PARTIAL2) {
       return PrimitiveObjectInspectorFactory.javaByteArrayObjectInspector;
@@ -99,7 +100,7 @@ public final class SummaryEvaluator extends GenericUDAFEvaluator implements Seri
         writer = ValueWriter.of(input);
       }
       SummaryBuffer state = state((Buffer) buffer);
-      ValueWriter.write(writer, arguments[0], state.batch());
+      ValueWriter.write(writer, shape == Shape.OVERLAP ? arguments : arguments[0], state.batch());
       state.endRow(buffers);
     } catch (CombwiseException e) {
       throw Arguments.failure(function, e);

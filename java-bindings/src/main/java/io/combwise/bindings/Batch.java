@@ -64,9 +64,22 @@ public final class Batch {
 
   /** Text as UTF-8, or binary: the first {@code length} of {@code bytes}. */
   public void putBytes(byte[] bytes, int length) {
+    putBytes(bytes, 0, length);
+  }
+
+  public void putBytes(byte[] bytes, int from, int length) {
     int at = start(PRESENT, 4L + length);
     buffer.putInt(at, length);
-    System.arraycopy(bytes, 0, buffer.array(), at + 4, length);
+    System.arraycopy(bytes, from, buffer.array(), at + 4, length);
+  }
+
+  /** A {@code char} value, without the spaces at its end. */
+  public void putUnpadded(byte[] utf8, int from, int length) {
+    int end = from + length;
+    while (end > from && utf8[end - 1] == ' ') {
+      end--;
+    }
+    putBytes(utf8, from, end - from);
   }
 
   /** Writes the marker, makes room for the content, and returns where that goes. */

@@ -34,7 +34,9 @@ public final class Summaries {
     /** The profile of a column, with those of the paths inside it in {@code nested}. */
     COLUMN("struct<" + COLUMN_FIELDS + ",nested:" + COLUMNS + ">"),
     /** A profile for each field of a struct, and for each path inside those. */
-    TABLE(COLUMNS);
+    TABLE(COLUMNS),
+    /** How far the two fields of a struct hold the same values. */
+    OVERLAP(Overlaps.TYPE);
 
     private final String hiveType;
 
@@ -52,7 +54,9 @@ public final class Summaries {
   /** The profile of a summary: one value of the shape's type, laid out as in {@link Batch}. */
   public static ByteBuffer describe(byte[] summary, Shape shape) {
     NativeLibrary.require();
-    byte[] result = describe(summary, shape.hiveType.getBytes(UTF_8));
+    byte[] type = shape.hiveType.getBytes(UTF_8);
+    byte[] result =
+        shape == Shape.OVERLAP ? Overlaps.ofFields(summary, type) : describe(summary, type);
     return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
   }
 

@@ -21,6 +21,13 @@ class ArgumentsTest {
           {"cw_summary(n, 1)", "cw_summary takes one argument, not 2"},
           {"cw_profile_table(n)", "cw_profile_table takes a struct, such as struct(*)"},
           {"cw_profile_table(*)", "struct(*)"},
+          {"cw_overlap(n)", "cw_overlap takes two columns of primitive types, not (int)"},
+          {"cw_overlap(n, array(n))", "primitive types, not (int, array<int>)"},
+          {
+            "cw_compare(n, 'x')", "cw_compare takes two binaries from cw_summary, not (int, string)"
+          },
+          {"cw_jaro_winkler('x', n)", "cw_jaro_winkler takes two strings, not (string, int)"},
+          {"cw_cosine('x')", "cw_cosine takes two strings, not (string)"},
           {"cw_merge(n)", "cw_merge must be a binary from cw_summary, not int"},
           {"cw_describe('x')", "cw_describe must be a binary from cw_summary, not string"}
         }) {
@@ -44,7 +51,8 @@ class ArgumentsTest {
     assumeTrue(hive != null, "Skipped: no Hive among the engines");
     List<String> examples = new ArrayList<>();
     for (String function :
-        "cw_profile cw_profile_table cw_summary cw_merge cw_describe".split(" ")) {
+        "cw_profile cw_profile_table cw_summary cw_merge cw_describe cw_overlap cw_compare cw_jaccard cw_cosine cw_jaro_winkler cw_levenshtein"
+            .split(" ")) {
       String text =
           hive.rows("DESCRIBE FUNCTION EXTENDED " + function).stream()
               .map(row -> row.get(0))
