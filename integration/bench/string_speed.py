@@ -15,7 +15,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 import polars as pl
-import pyarrow.orc
+import pyarrow.orc  # type: ignore[import-untyped]
 from profile_speed import print_header, print_row
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
@@ -23,7 +23,7 @@ from rapidfuzz.process import cpdist
 THREADS = 2
 RUNS = 3
 # RapidFuzz's scorer, and DuckDB's expression.
-MEASURES = {
+MEASURES: dict[str, tuple[Callable[..., float], str]] = {
     "levenshtein": (
         Levenshtein.normalized_similarity,
         "1 - levenshtein(a, b) / greatest(strlen(a), strlen(b))",

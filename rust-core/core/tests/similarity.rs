@@ -67,10 +67,11 @@ fn random_strings_agree_with_the_definitions() {
     // In the last alphabet, characters share their low or their high bits.
     let alphabets = ["ab", "abcdefghijklmnop _\0", "aé日😀", "a\u{e1}\u{4061}\u{40e1}\u{10ffff}\0"];
     let mut random = StdRng::seed_from_u64(3);
-    for _ in 0..4000 {
+    for _ in 0..2500 {
         let alphabet: Vec<_> = alphabets.choose(&mut random).unwrap().chars().collect();
         let text = |random: &mut StdRng| -> Vec<char> {
-            let lengths = [0..5, 0..20, 62..67, 126..131, 0..260].choose(random).unwrap().clone();
+            let lengths =
+                [0..5, 0..20, 62..67, 126..131, 0..260, 250..530].choose(random).unwrap().clone();
             (0..random.random_range(lengths)).map(|_| *alphabet.choose(random).unwrap()).collect()
         };
         let (a, mut b) = (text(&mut random), text(&mut random));

@@ -9,8 +9,13 @@ use super::{common_length, shorter_first};
 pub fn similarity<T: Character, const DIGITS: usize>(a: &[T], b: &[T]) -> f64 {
     let (short, long) = shorter_first(a, b);
     let distance = if long.len() <= WORD {
-        let columns = short.iter().map(|&character| (character, Step::TOP));
-        short.len().wrapping_add_signed(sweep::<T, DIGITS>(long, columns, |_| {}))
+        let mut positions = Positions::<DIGITS>::EMPTY;
+        positions.fill(long);
+        let mut band = Band::FIRST;
+        for &character in short {
+            band.advance(positions.of(character), Step::TOP);
+        }
+        short.len().wrapping_add_signed(band.growth(long.len()))
     } else {
         long_distance::<T, DIGITS>(short, long)
     };
@@ -23,13 +28,32 @@ fn long_distance<T: Character, const DIGITS: usize>(short: &[T], long: &[T]) -> 
     let (short, long) = (&short[start..short.len() - end], &long[start..long.len() - end]);
 
     let mut steps = vec![Step::TOP; short.len()];
-    let steps = std::cell::Cell::from_mut(&mut steps[..]).as_slice_of_cells();
-    long.chunks(WORD).fold(short.len(), |distance, rows| {
-        let columns = short.iter().zip(steps).map(|(&character, step)| (character, step.get()));
-        let mut below = steps.iter();
-        let keep = |step| below.next().map_or((), |slot| slot.set(step));
-        distance.wrapping_add_signed(sweep::<T, DIGITS>(rows, columns, keep))
-    })
+    let growths = long.chunks(4 * WORD).map(|rows| match rows.len().div_ceil(WORD) {
+        1 => sweep::<T, DIGITS, 1>(rows, short, &mut steps),
+        2 => sweep::<T, DIGITS, 2>(rows, short, &mut steps),
+        3 => sweep::<T, DIGITS, 3>(rows, short, &mut steps),
+        _ => sweep::<T, DIGITS, 4>(rows, short, &mut steps),
+    });
+    short.len().wrapping_add_signed(growths.sum())
+}
+
+/// Takes `steps` from the row above `rows` to their last, and returns their growth. A band waits on
+/// its own last column, so several together keep the processor busy.
+fn sweep<T: Character, const DIGITS: usize, const BANDS: usize>(
+    rows: &[T],
+    columns: &[T],
+    steps: &mut [Step],
+) -> isize {
+    let mut positions = [const { Positions::<DIGITS>::EMPTY }; BANDS];
+    positions.iter_mut().zip(rows.chunks(WORD)).for_each(|(positions, rows)| positions.fill(rows));
+    let mut bands = [Band::FIRST; BANDS];
+    for (&character, step) in columns.iter().zip(steps) {
+        *step = bands
+            .iter_mut()
+            .zip(&positions)
+            .fold(*step, |above, (band, positions)| band.advance(positions.of(character), above));
+    }
+    bands.iter().zip(rows.chunks(WORD)).map(|(band, rows)| band.growth(rows.len())).sum()
 }
 
 /// How the distance changes from one column to the next, along a row. Each field is 0 or 1.
@@ -44,29 +68,37 @@ impl Step {
     const TOP: Self = Self { rise: 1, fall: 0 };
 }
 
-/// Crosses a band of rows, from the steps above it to those of its last row. Returns how much the
-/// distance grows down the last column.
-#[inline]
-fn sweep<T: Character, const DIGITS: usize>(
-    rows: &[T],
-    columns: impl Iterator<Item = (T, Step)>,
-    mut below: impl FnMut(Step),
-) -> isize {
-    let mut positions = Positions::<DIGITS>::EMPTY;
-    positions.fill(rows);
-    let (mut rises_down, mut falls_down) = (u64::MAX, 0);
-    for (character, above) in columns {
-        let equal = positions.of(character) | u64::from(above.fall);
-        let carried = (equal & rises_down).wrapping_add(rises_down) ^ rises_down;
-        let same_as_diagonal = carried | equal | falls_down;
-        let rises = falls_down | !(same_as_diagonal | rises_down);
-        let falls = same_as_diagonal & rises_down;
-        below(Step { rise: (rises >> (WORD - 1)) as u8, fall: (falls >> (WORD - 1)) as u8 });
-        let rises = rises << 1 | u64::from(above.rise);
-        let falls = falls << 1 | u64::from(above.fall);
-        rises_down = falls | !(same_as_diagonal | rises);
-        falls_down = same_as_diagonal & rises;
+/// Up to 64 rows of one column: where the distance is more, and where less, than in the row above.
+#[derive(Clone, Copy)]
+struct Band {
+    rises: u64,
+    falls: u64,
+}
+
+impl Band {
+    /// The column of the empty string counts up.
+    const FIRST: Self = Self { rises: u64::MAX, falls: 0 };
+
+    /// Moves to the next column, whose character is in the rows `equal`. Returns the last row's step.
+    #[inline]
+    fn advance(&mut self, equal: u64, above: Step) -> Step {
+        let equal = equal | u64::from(above.fall);
+        let carried = (equal & self.rises).wrapping_add(self.rises) ^ self.rises;
+        let same_as_diagonal = carried | equal | self.falls;
+        let rises = self.falls | !(same_as_diagonal | self.rises);
+        let falls = same_as_diagonal & self.rises;
+        let below = Step { rise: (rises >> (WORD - 1)) as u8, fall: (falls >> (WORD - 1)) as u8 };
+        let rises = (rises << 1) + u64::from(above.rise);
+        let falls = (falls << 1) + u64::from(above.fall);
+        self.rises = falls | !(same_as_diagonal | rises);
+        self.falls = same_as_diagonal & rises;
+        below
     }
-    let count = |bits: u64| (bits & first(rows.len())).count_ones() as isize;
-    count(rises_down) - count(falls_down)
+
+    /// How much the distance grows down the first `rows`.
+    #[inline]
+    fn growth(&self, rows: usize) -> isize {
+        let count = |bits: u64| (bits & first(rows)).count_ones() as isize;
+        count(self.rises) - count(self.falls)
+    }
 }

@@ -32,7 +32,7 @@ pub fn jaro_winkler(a: &str, b: &str) -> f64 {
     } else if a.is_ascii() && b.is_ascii() {
         jaro::winkler::<_, ASCII>(a.as_bytes(), b.as_bytes())
     } else {
-        jaro::winkler::<_, UNICODE>(&characters(a), &characters(b))
+        decoded(a, b, jaro::winkler::<_, UNICODE>)
     }
 }
 
@@ -43,18 +43,20 @@ pub fn levenshtein(a: &str, b: &str) -> f64 {
     } else if a.is_ascii() && b.is_ascii() {
         edits::similarity::<_, ASCII>(a.as_bytes(), b.as_bytes())
     } else {
-        edits::similarity::<_, UNICODE>(&characters(a), &characters(b))
+        decoded(a, b, edits::similarity::<_, UNICODE>)
     }
 }
 
 /// Short strings, which are the most, stay off the heap.
 type Short<T> = SmallVec<[T; WORD]>;
 
-#[inline]
-fn characters(text: &str) -> Short<char> {
-    let mut characters = Short::with_capacity(text.len());
-    characters.extend(text.chars());
-    characters
+fn decoded(a: &str, b: &str, measure: impl Fn(&[char], &[char]) -> f64) -> f64 {
+    let (mut left, mut right) = (Short::new(), Short::new());
+    for (characters, text) in [(&mut left, a), (&mut right, b)] {
+        characters.reserve(text.len());
+        characters.extend(text.chars());
+    }
+    measure(&left, &right)
 }
 
 fn common_length<T: Eq>(a: impl IntoIterator<Item = T>, b: impl IntoIterator<Item = T>) -> usize {

@@ -7,12 +7,14 @@ import io.combwise.bindings.CombwiseException;
 import io.combwise.bindings.StringPairs;
 import io.combwise.bindings.StringPairs.Measure;
 import java.util.Arrays;
+import org.apache.hadoop.hive.common.type.HiveBaseChar;
 import org.apache.hadoop.hive.ql.exec.vector.BytesColumnVector;
 import org.apache.hadoop.hive.ql.exec.vector.DoubleColumnVector;
 import org.apache.hadoop.hive.ql.exec.vector.VectorExpressionDescriptor;
 import org.apache.hadoop.hive.ql.exec.vector.VectorExpressionDescriptor.ArgumentType;
 import org.apache.hadoop.hive.ql.exec.vector.VectorExpressionDescriptor.InputExpressionType;
 import org.apache.hadoop.hive.ql.exec.vector.VectorizedRowBatch;
+import org.apache.hadoop.hive.ql.exec.vector.expressions.VectorExpression;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
 import org.apache.hadoop.hive.serde2.typeinfo.CharTypeInfo;
 
@@ -33,7 +35,7 @@ abstract class VectorSimilarity extends PortableExpression {
   private transient StringPairs pairs;
   private transient double[] scores;
 
-  /** Hive passes a column as its number and a constant as its bytes. All else stands for null. */
+  /** Hive passes a column as its number and a constant as its value and null as an expression. */
   VectorSimilarity(Measure measure, Object left, Object right, int output) {
     super(new int[] {column(left), column(right)}, output);
     this.measure = measure;
@@ -45,7 +47,12 @@ abstract class VectorSimilarity extends PortableExpression {
   }
 
   private static byte[] constant(Object argument) {
-    return argument instanceof byte[] ? (byte[]) argument : null;
+    if (argument instanceof HiveBaseChar) {
+      return ((HiveBaseChar) argument).getValue().getBytes(UTF_8);
+    }
+    return argument instanceof Integer || argument instanceof VectorExpression
+        ? null
+        : (byte[]) argument;
   }
 
   @Override

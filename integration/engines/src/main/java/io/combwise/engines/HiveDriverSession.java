@@ -46,13 +46,24 @@ final class HiveDriverSession implements Session {
 
   private static Rows fetch(IDriver driver) throws IOException {
     if (driver.getFetchTask() == null) {
-      return new Rows();
+      return fetchLines(driver);
     }
     List<FieldSchema> columns = driver.getSchema().getFieldSchemas();
     Rows rows = new Rows(columns.stream().map(FieldSchema::getName).toArray(String[]::new));
     for (List<Object> page = new ArrayList<>(); driver.getResults(page); page.clear()) {
       page.forEach(row -> rows.add((Object[]) row));
     }
+    return rows;
+  }
+
+  /** EXPLAIN answers in lines of text. Other statements without a result set have none. */
+  private static Rows fetchLines(IDriver driver) throws IOException {
+    List<Object> lines = new ArrayList<>();
+    for (List<Object> page = new ArrayList<>(); driver.getResults(page); page.clear()) {
+      lines.addAll(page);
+    }
+    Rows rows = lines.isEmpty() ? new Rows() : new Rows("Explain");
+    lines.forEach(line -> rows.add(new Object[] {line}));
     return rows;
   }
 }

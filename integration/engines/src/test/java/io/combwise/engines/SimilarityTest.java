@@ -16,6 +16,7 @@ import org.junit.jupiter.api.BeforeAll;
 /** The similarity of strings, a batch and a row at a time. */
 class SimilarityTest {
   private static final int ROWS = 6000;
+  private static final String PADDED = "CAST('ab' AS char(9))";
   private static final String VECTORIZED = "hive.vectorized.execution.enabled";
   private static final String[] FUNCTIONS = {
     "cw_jaccard", "cw_cosine", "cw_jaro_winkler", "cw_levenshtein"
@@ -31,7 +32,7 @@ class SimilarityTest {
     {"runs", "runs"},
     {"padded", "bounded"},
     {"a", "CAST('ab' AS varchar(9))"},
-    {"CAST('ab' AS char(9))", "b"}
+    {PADDED, "b"}
   };
 
   @BeforeAll
@@ -78,10 +79,11 @@ class SimilarityTest {
   void levenshteinAgreesWithTheBuiltIn(Warehouse warehouse) throws SQLException {
     StringJoiner mismatches = new StringJoiner(", ");
     for (String[] pair : ARGUMENTS) {
+      // Hive's planner keeps the padding when it casts a constant, though nowhere else.
+      String left = warehouse.isSpark() ? pair[0] : pair[0].replace(PADDED, "'ab'");
       mismatches.add(
           countMismatches(
-              String.format("cw_levenshtein(%s, %s)", pair[0], pair[1]),
-              builtIn(pair[0], pair[1])));
+              String.format("cw_levenshtein(%s, %s)", pair[0], pair[1]), builtIn(left, pair[1])));
     }
     for (String absent : new String[] {"NULL", "CAST(NULL AS string)"}) {
       mismatches.add("count(cw_levenshtein(a, " + absent + "))");
@@ -126,7 +128,7 @@ class SimilarityTest {
     }
   }
 
-  /** Hive 4 moves the columns of a vectorized window. */
+  /** Hive 4 moves the columns of a vectorized window, and its own function then fails. */
   @OnEachEngine
   void scoresInsideAWindow(Warehouse warehouse) throws SQLException {
     String window = " OVER (PARTITION BY runs ORDER BY n ROWS BETWEEN 1 PRECEDING AND CURRENT ROW)";
@@ -134,7 +136,9 @@ class SimilarityTest {
         "SELECT sum(round(best * n * 1000 + 0.123)) FROM (SELECT n, max(%s)"
             + window
             + " AS best FROM pairs) t";
-    assertEquals(warehouse.row(sql, builtIn("b", "a")), warehouse.row(sql, "cw_levenshtein(b, a)"));
+    assertEquals(
+        warehouse.rowWith(VECTORIZED, "false", "true", String.format(sql, builtIn("b", "a"))),
+        warehouse.row(sql, "cw_levenshtein(b, a)"));
   }
 
   /** A batch of these takes several native calls. */
