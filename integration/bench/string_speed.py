@@ -64,11 +64,8 @@ def compare(program: str, label: str, pairs: pl.DataFrame, measure: str, folder:
     pairs.write_csv(folder / "pairs", separator="\t", include_header=False, quote_style="never")
     database = duckdb.connect(config={"threads": THREADS})
     # DuckDB gives each thread whole row groups, so few rows need small ones.
-    database.execute(
-        "ATTACH ':memory:' AS bench (ROW_GROUP_SIZE 2048)"
-        if len(left) < 250_000
-        else "ATTACH ':memory:' AS bench"
-    )
+    row_group = " (ROW_GROUP_SIZE 2048)" if len(left) < 250_000 else ""
+    database.execute(f"ATTACH ':memory:' AS bench{row_group}")
     database.execute("CREATE TABLE bench.strings AS FROM pairs")
 
     def rapidfuzz() -> np.ndarray:

@@ -23,7 +23,7 @@ class OverlapTest {
       assertEquals(
           joined,
           warehouse.row(
-              "SELECT round(o.jaccard, 9), round(o.dice, 9), round(o.left_in_right, 9), round(o.right_in_left, 9), o.shared, o.left_distinct, o.right_distinct, o.exact, o.bounds IS NULL FROM (SELECT %s AS o FROM %s) t",
+              "SELECT round(o.jaccard, 9), round(o.dice, 9), round(o.left_in_right, 9), round(o.right_in_left, 9), o.shared, o.left_distinct, o.right_distinct, o.exact, o.bounds.dice.low IS NULL FROM (SELECT %s AS o FROM %s) t",
               call, PAIRS));
     }
   }
@@ -40,7 +40,7 @@ class OverlapTest {
     assertEquals(
         "0.0|0|true",
         warehouse.row(
-            "SELECT cw_overlap(n, n).jaccard, cw_overlap(n, NULL).shared, cw_compare(cw_summary(n), NULL) IS NULL FROM numbers WHERE n < 0"));
+            "SELECT cw_overlap(n, n).jaccard, cw_overlap(n, NULL).shared, cw_compare(cw_summary(n), NULL).dice IS NULL FROM numbers WHERE n < 0"));
   }
 
   @OnEachEngine

@@ -16,7 +16,7 @@ import org.junit.jupiter.api.BeforeAll;
 /** The similarity of strings, a batch and a row at a time. */
 class SimilarityTest {
   private static final int ROWS = 6000;
-  private static final String PADDED = "CAST('ab' AS char(9))";
+  
   private static final String VECTORIZED = "hive.vectorized.execution.enabled";
   private static final String[] FUNCTIONS = {
     "cw_jaccard", "cw_cosine", "cw_jaro_winkler", "cw_levenshtein"
@@ -32,7 +32,7 @@ class SimilarityTest {
     {"runs", "runs"},
     {"padded", "bounded"},
     {"a", "CAST('ab' AS varchar(9))"},
-    {PADDED, "b"}
+    {"CAST('ab' AS char(9))", "b"}
   };
 
   @BeforeAll
@@ -79,11 +79,9 @@ class SimilarityTest {
   void levenshteinAgreesWithTheBuiltIn(Warehouse warehouse) throws SQLException {
     StringJoiner mismatches = new StringJoiner(", ");
     for (String[] pair : ARGUMENTS) {
-      // Hive's planner keeps the padding when it casts a constant, though nowhere else.
-      String left = warehouse.isSpark() ? pair[0] : pair[0].replace(PADDED, "'ab'");
       mismatches.add(
           countMismatches(
-              String.format("cw_levenshtein(%s, %s)", pair[0], pair[1]), builtIn(left, pair[1])));
+              String.format("cw_levenshtein(%s, %s)", pair[0], pair[1]), builtIn(pair[0], pair[1])));
     }
     for (String absent : new String[] {"NULL", "CAST(NULL AS string)"}) {
       mismatches.add("count(cw_levenshtein(a, " + absent + "))");
@@ -94,11 +92,10 @@ class SimilarityTest {
     }
   }
 
-  private static String builtIn(String a, String b) {
-    return String.format(
-        "(1 - levenshtein(%1$s, %2$s) / greatest(length(%1$s), length(%2$s), 1))",
-        "CAST(" + a + " AS string)", "CAST(" + b + " AS string)");
-  }
+/** A length is the distance from nothing: Hive 4's own {@code length} pads constants differently. */
+private static String builtIn(String a, String b) {
+return String.format("(1 - levenshtein(%1$s, %2$s) / greatest(levenshtein(%1$s, ''), levenshtein(%2$s, ''), 1))", a, b);
+}
 
   private static String countMismatches(String ours, String expected) {
     return String.format(
