@@ -16,9 +16,9 @@ import duckdb
 import numpy as np
 import polars as pl
 import pyarrow.orc  # type: ignore[import-untyped]
-from profile_speed import print_header, print_row
 from rapidfuzz.distance import JaroWinkler, Levenshtein
 from rapidfuzz.process import cpdist
+from timing import print_header, print_row
 
 THREADS = 2
 RUNS = 3
