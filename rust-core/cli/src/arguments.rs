@@ -101,7 +101,7 @@ pub struct Joins {
     #[arg(long)]
     pub all_pairs: bool,
 
-    /// List the pairs whose names have a cosine of at least X, whatever their values
+    /// List the pairs whose names have a cosine of at least X or, with --wordnet, are synonyms
     #[arg(long, value_name = "X", value_parser = share)]
     pub header_threshold: Option<f64>,
 

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 
 use combwise_core::joins::WordNet;
-use combwise_core::{Context, Error, Result};
+use combwise_core::{Context, Error, Result, bail};
 use combwise_jobs::words::counted;
 use combwise_jobs::{JoinOptions, ProfileOptions, RowFormat, write_rows};
 use combwise_scan::{Source, Table, Warehouse};
@@ -66,7 +66,7 @@ pub fn joins(arguments: &Joins, memory: usize) -> Result<Vec<String>> {
         of_columns.chain(read.errors.into_iter().map(|error| error.message)).collect();
     let (joins, all) = (&found.joins[..], *all_pairs || header_threshold.is_some());
     let report = JoinReport { joins, all, errors: &errors };
-    if !read.tables.is_empty() {
+    if !read.tables.is_empty() && read.new_tables != Some(0) {
         output.write(|out| match format {
             JoinFormat::Table => Ok(report.write_text(out)?),
             JoinFormat::Json => write_json(out, &Json { joins, errors: &errors }),
@@ -200,6 +200,12 @@ fn sources(tables: &Tables) -> Result<Vec<Source>> {
         let is_other =
             |table: &Source| !table.path.canonicalize().is_ok_and(|path| named.contains(&path));
         sources.extend(warehouse.tables.into_iter().filter(is_other));
+    }
+    let mut seen = std::collections::HashSet::new();
+    let is_repeat =
+        |source: &&Source| source.path.canonicalize().is_ok_and(|path| !seen.insert(path));
+    if let Some(repeated) = sources[..tables.sources.len()].iter().find(is_repeat) {
+        bail!("{} is named twice", repeated.path.display());
     }
     Source::make_names_unique(&mut sources);
     Ok(sources)

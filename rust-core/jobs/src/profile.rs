@@ -29,6 +29,8 @@ impl Default for ProfileOptions {
 #[derive(Debug, Clone, Serialize)]
 pub struct TableProfile {
     pub name: String,
+    #[serde(skip)]
+    pub sql_name: Vec<String>,
     pub rows: u64,
     /// The size of its files.
     pub bytes: u64,
@@ -96,6 +98,7 @@ pub fn profile(
     let formats: BTreeSet<_> = table.files().map(|(_, format)| format).collect();
     Ok(TableProfile {
         name: table.name().to_owned(),
+        sql_name: table.sql_name().to_vec(),
         rows: columns.first().map_or_else(|| count_rows(table), |column| Ok(column.rows))?,
         bytes: table.files().map(|(file, _)| file.size()).sum(),
         files: table.files().len(),

@@ -7,9 +7,8 @@ pub(crate) fn identifier(name: &str) -> String {
     format!("`{}`", name.replace('`', "``"))
 }
 
-/// `database.table` is two names.
-pub(crate) fn table(name: &str) -> String {
-    name.splitn(2, '.').map(identifier).collect::<Vec<_>>().join(".")
+pub(crate) fn table(parts: &[String]) -> String {
+    parts.iter().map(|part| identifier(part)).collect::<Vec<_>>().join(".")
 }
 
 pub(crate) fn cast(expression: String, to: Option<&HiveType>) -> String {

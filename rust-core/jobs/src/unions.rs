@@ -49,7 +49,7 @@ pub fn unions(
         };
         let select = |side: usize, table: usize| {
             let items: Vec<String> = rows.iter().map(|row| select_item(row, side)).collect();
-            format!("SELECT {} FROM {}", items.join(", "), sql::table(&tables[table].name))
+            format!("SELECT {} FROM {}", items.join(", "), sql::table(&tables[table].sql_name))
         };
         let sql = format!("{} UNION ALL {}", select(0, left), select(1, right));
         Union {
@@ -69,10 +69,14 @@ pub fn unions(
         .collect()
 }
 
-/// One side of a result column, cast to a type that holds both sides' values.
+/// One side of a result column, cast to a type that takes both sides' values.
 fn select_item(row: &[Option<&ColumnProfile>; 2], side: usize) -> String {
     let types = row.map(|column| column.map_or(HiveType::Void, ColumnProfile::hive_type));
-    let common = types[0].widen(&types[1]).unwrap_or(HiveType::String);
+    let common = types[0].widen(&types[1]).unwrap_or_else(|_| match () {
+        () if types.iter().all(HiveType::is_temporal) => HiveType::Timestamp,
+        () if types.iter().all(HiveType::is_numeric) => HiveType::Double,
+        () => HiveType::String,
+    });
     let name = sql::identifier(row[0].or(row[1]).map_or("", |column| &column.name));
     let value = row[side].map_or_else(|| "NULL".to_owned(), |column| sql::identifier(&column.name));
     match sql::cast(

@@ -17,7 +17,10 @@ const CODEC_EXTENSIONS: [&str; 4] = ["snappy", "zstd", "zlib", "lz4"];
 /// Where a table is, and what it is called.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Source {
+    /// As results show it.
     pub name: String,
+    /// As SQL would: the database, if it is known, then the table.
+    pub sql_name: Vec<String>,
     pub path: PathBuf,
 }
 
@@ -50,7 +53,7 @@ impl Source {
             name.truncate(stem.len());
             is_last_extension = false;
         }
-        Self { name, path: path.to_owned() }
+        Self { sql_name: vec![name.clone()], name, path: path.to_owned() }
     }
 
     /// Gives tables that share a name their paths as names, so that results tell them apart.
@@ -82,23 +85,25 @@ impl Warehouse {
     /// Each file and directory is a table. Those in a directory `sales.db` are named `sales.…`.
     pub fn list(directory: &Path) -> Result<Self> {
         let mut warehouse = Self::default();
-        warehouse.add(directory, "")?;
+        warehouse.add(directory, None)?;
         if warehouse.tables.is_empty() {
             bail!("{}: the warehouse holds no tables", directory.display());
         }
         Ok(warehouse)
     }
 
-    fn add(&mut self, directory: &Path, prefix: &str) -> Result<()> {
+    fn add(&mut self, directory: &Path, database: Option<&str>) -> Result<()> {
         for path in visible_entries(directory)? {
             let source = Source::at(&path);
             let extension = path.extension().map(|extension| extension.to_string_lossy());
-            if path.is_dir() && prefix.is_empty() && source.name.ends_with(".db") {
-                self.add(&path, source.name.trim_end_matches("db"))?;
+            if path.is_dir() && database.is_none() && source.name.ends_with(".db") {
+                self.add(&path, source.name.strip_suffix(".db"))?;
             } else if path.is_dir()
                 || extension.is_none_or(|extension| is_among(&extension, &DATA_EXTENSIONS))
             {
-                self.tables.push(Source { name: format!("{prefix}{}", source.name), path });
+                let sql_name: Vec<String> =
+                    database.map(str::to_owned).into_iter().chain(source.sql_name).collect();
+                self.tables.push(Source { name: sql_name.join("."), sql_name, path });
             } else {
                 self.skipped.push(path);
             }

@@ -17,7 +17,7 @@ use crate::{Batch, BatchSink, DataFile, Format, Source, StoredFile, TextOptions,
 const MAX_NOTES: usize = 50;
 
 pub struct Table {
-    name: String,
+    source: Source,
     columns: Vec<Field>,
     files: Vec<TableFile>,
     /// For each partition key, its value in each file.
@@ -57,11 +57,16 @@ impl Table {
         });
         let notes = notes(&files, &columns);
         columns.extend(keys);
-        Ok(Self { name: source.name.clone(), columns, files, partition_values, clashes, notes })
+        Ok(Self { source: source.clone(), columns, files, partition_values, clashes, notes })
     }
 
     pub fn name(&self) -> &str {
-        &self.name
+        &self.source.name
+    }
+
+    /// The database, if it is known, then the table.
+    pub fn sql_name(&self) -> &[String] {
+        &self.source.sql_name
     }
 
     pub fn columns(&self) -> &[Field] {
@@ -88,7 +93,7 @@ impl Table {
                 Some(at) => positions.push(at),
                 None => bail!(
                     "{} has no column {name}; its columns are {:.1000}",
-                    self.name,
+                    self.name(),
                     available.join(", ")
                 ),
             }

@@ -119,6 +119,66 @@ fn a_small_column_inside_a_huge_one_is_found_and_confirmed() {
 }
 
 #[test]
+fn a_sample_that_misses_a_heavy_value_makes_no_foreign_key() {
+    let child =
+        rows(
+            "item_id",
+            120_000,
+            |n| if n % 2 == 0 { "-1".to_owned() } else { (n * 7919).to_string() },
+        );
+    let folder = Folder::with(&[
+        ("item.csv", &rows("id", 120_000, |n| (n * 7919).to_string())),
+        ("sale.csv", &child),
+    ]);
+    assert_eq!(foreign_keys(&folder.json("joins item.csv sale.csv --memory 1MiB")), keys([]));
+}
+
+#[test]
+fn a_full_grid_beside_a_surrogate_id_is_a_composite_key() {
+    let folder = Folder::with(&[
+        (
+            "order_lines.csv",
+            &rows("id,order_id,line_no", 90, |n| format!("{n},{},{}", n.div_ceil(3), n % 3 + 1)),
+        ),
+        ("returns.csv", &rows("order_id,line_no", 20, |n| format!("{},{}", n / 2 + 1, n % 3 + 1))),
+    ]);
+    let found = foreign_keys(&folder.json("joins returns.csv order_lines.csv"));
+    assert_eq!(found, keys(["returns.order_id+line_no > order_lines.order_id+line_no"]));
+}
+
+#[test]
+fn the_clause_runs_for_namesake_tables_and_for_whole_decimals_against_text() {
+    let folder = Folder::with(&[
+        ("new/users.v2.csv", &rows("user", 9, |n| format!("{}.0", n % 4 + 1))),
+        ("w/users.v2.csv", "x\ny"),
+        (
+            "w/crm.db/users.csv",
+            &rows("id", 5, |n| if n == 5 { "none".to_owned() } else { n.to_string() }),
+        ),
+    ]);
+    let sql = "FROM `users.v2` a JOIN `crm`.`users` b ON CAST(CAST(a.`user` AS bigint) AS string) = b.`id`";
+    assert_eq!(folder.json("joins new/users.v2.csv --warehouse w")["joins"][0]["sql"], sql);
+}
+
+#[test]
+fn namesakes_are_stacked_whatever_their_values_and_strangers_are_not() {
+    let folder = Folder::with(&[
+        ("a.csv", &rows("q1,q2,day,height", 30, |n| format!("{n},{},2024-01-02,{n}", n + 900))),
+        (
+            "b.csv",
+            &rows("q1,q2,day,discount", 30, |n| format!("{},{n},2024-01-02 10:00,{n}", n + 900)),
+        ),
+    ]);
+    let union = folder.json("unions a.csv b.csv")["unions"][0].take();
+    assert!(
+        union["sql"].as_str().unwrap().starts_with(
+            "SELECT `q1`, `q2`, CAST(`day` AS timestamp) AS `day`, `height`, CAST(NULL"
+        )
+    );
+    assert!(union["columns"].as_array().unwrap().iter().all(|pair| pair["left"] == pair["right"]));
+}
+
+#[test]
 fn the_header_threshold_keeps_pairs_whatever_their_values() {
     let folder = Folder::with(&[
         ("a.csv", "p_item_sk,car\n1,x"),

@@ -7,6 +7,7 @@ mod unions;
 mod wordnet;
 
 use crate::{Field, HiveType, ValueSet, field_names};
+pub use names::SYNONYMS;
 use names::{Matcher, Name};
 pub use score::{FOREIGN_KEY_SCORE, MIN_CONTAINMENT, MIN_SCORE, Verdict};
 pub use unions::{ColumnMatch, Stacking, stackings};
@@ -19,6 +20,7 @@ const OWN_KEY_NAME: f64 = 0.6;
 
 /// A table as the search sees it.
 pub struct TableValues {
+    /// Without its database.
     pub name: String,
     pub rows: u64,
     pub fields: Vec<Field>,
@@ -26,15 +28,11 @@ pub struct TableValues {
     pub values: Vec<Option<ValueSet>>,
 }
 
-/// Whether each column could take part in a join. Measures, flags and nested columns need not be
-/// read, unless their name says that they are keys.
-pub fn may_join(fields: &[Field]) -> Vec<bool> {
-    let joins = |(field, name): (&Field, Name)| match &field.hive_type {
-        nested if nested.is_nested() => false,
-        HiveType::Decimal { scale: 0, .. } | HiveType::Date => true,
-        other => other.is_integer() || other.is_bytes() || name.is_key(),
-    };
-    fields.iter().zip(Name::of_columns(&field_names(fields))).map(joins).collect()
+/// Whether a column can take part in a join. Fractions, times and flags are measures, unless their
+/// name says that they are keys. Whole numbers join even as doubles, as data frames save them.
+pub fn may_join(field: &Field, values: &ValueSet) -> bool {
+    let is_code = field.hive_type.is_bytes() || field.hive_type == HiveType::Date;
+    is_code || values.integer_range().is_some() || Name::of_columns(&[&field.name])[0].is_key()
 }
 
 /// The columns of a warehouse. They are known by their position in [`Search::columns`].
@@ -46,6 +44,7 @@ pub struct Search<'a> {
 
 struct Table {
     name: Name,
+    columns: std::ops::Range<usize>,
     primary_key: Option<usize>,
 }
 
@@ -93,7 +92,11 @@ impl<'a> Search<'a> {
                 });
             }
             let primary_key = primary_key(&search.columns[first..]).map(|at| first + at);
-            search.tables.push(Table { name: table_name, primary_key });
+            search.tables.push(Table {
+                name: table_name,
+                columns: first..search.columns.len(),
+                primary_key,
+            });
         }
         search
     }
@@ -109,8 +112,12 @@ impl<'a> Search<'a> {
         &self.columns
     }
 
-    pub fn has_primary_key(&self, table: usize) -> bool {
-        self.tables[table].primary_key.is_some()
+    /// Whether a column could be one of several that make its table's key. Beside a primary key it
+    /// must be named like one: in a small table, many pairs of columns are unique by chance.
+    pub fn may_be_part_of_key(&self, at: usize) -> bool {
+        let column = &self.columns[at];
+        let is_plausible = column.name.is_key() || self.tables[column.table].primary_key.is_none();
+        is_plausible && !column.has_nulls && column.values.uniqueness() < 1.0
     }
 
     /// How alike the words of two columns' names are, from 0 to 1.
@@ -130,7 +137,7 @@ impl<'a> Search<'a> {
         };
         let total: f64 =
             a.iter().map(|word| best(word, b)).chain(b.iter().map(|word| best(word, a))).sum();
-        Some(total / (a.len() + b.len()).max(1) as f64)
+        Some(if a == b { 1.0 } else { total / (a.len() + b.len()) as f64 })
     }
 }
 

@@ -24,7 +24,7 @@ const TABLE_NOISE: [&str; 12] = [
 ];
 const MAX_PREFIX_LETTERS: usize = 4;
 /// Wu-Palmer similarity from which two words count as one thing.
-const SYNONYMS: f64 = 0.9;
+pub const SYNONYMS: f64 = 0.9;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(super) struct Name {
@@ -37,7 +37,7 @@ pub(super) struct Name {
 
 impl Name {
     pub fn of_table(name: &str) -> Self {
-        let mut words = split(name.rsplit(['.', '/']).next().unwrap_or(name));
+        let mut words = split(name);
         let is_noise = |word: &String| {
             word.len() < 2
                 || TABLE_NOISE.contains(&word.as_str())
@@ -244,7 +244,7 @@ mod tests {
                 (words, head, is_key)
             );
         }
-        assert_eq!(Name::of_table("dw.DimProductCategories").words, ["product", "category"]);
+        assert_eq!(Name::of_table("DimProductCategories").words, ["product", "category"]);
         assert_eq!(Name::of_columns(&["ss_item_sk", "ss_price"])[0].words, ["item"]);
     }
 }

@@ -70,11 +70,15 @@ impl Search<'_> {
             reversed: left.values.uniqueness() > right.values.uniqueness(),
             ..self.as_plain_join(a, b, overlap)
         };
-        let forward = self.as_foreign_key(a, b, overlap.left_in_right, overlap.shared);
-        let backward = Verdict {
-            reversed: true,
-            ..self.as_foreign_key(b, a, overlap.right_in_left, overlap.shared)
-        };
+        // A sample can miss one value that many rows have, so a key must hold at the lower bound.
+        let lows = overlap
+            .bounds
+            .as_ref()
+            .map(|bounds| (bounds.left_in_right.low, bounds.right_in_left.low));
+        let (a_in_b, b_in_a) = lows.unwrap_or((overlap.left_in_right, overlap.right_in_left));
+        let forward = self.as_foreign_key(a, b, a_in_b, overlap.shared);
+        let backward =
+            Verdict { reversed: true, ..self.as_foreign_key(b, a, b_in_a, overlap.shared) };
         [forward, backward]
             .into_iter()
             .fold(plain, |best, other| if other.score > best.score { other } else { best })
@@ -92,7 +96,8 @@ impl Search<'_> {
             names * (0.3 + 0.7 * surprise)
         };
         // A few common words, or a corner of a large column, make no join by themselves.
-        let evidence = by_names.max(0.9 * surprise * overlap.dice.powf(0.25));
+        let variety = overlap.shared as f64 / (overlap.shared as f64 + 4.0);
+        let evidence = by_names.max(surprise * variety * overlap.dice.powf(0.15));
         let reach = overlap.left_in_right.max(overlap.right_in_left).sqrt();
         let score =
             if left.table == right.table { 0.0 } else { BEST_WITHOUT_KEY * reach * evidence };
@@ -149,6 +154,15 @@ impl Search<'_> {
             self.matcher.refers(&child.name, &Name::default(), &parent_table.name);
         if (is_own_key && names_other_table <= child.names_own_table.max(0.7)) || is_renamed_self {
             score *= 0.3;
+        }
+        // `line_no` is the parent's own `line_no`, if it has one, and not its id.
+        let is_namesake = |at: usize| {
+            at != parent_at
+                && self.columns[at].name == child.name
+                && self.columns[at].names_own_table > 0.0
+        };
+        if parent_table.columns.clone().any(is_namesake) {
+            score *= 0.45;
         }
         score *= parent.values.uniqueness()
             * if contained >= MIN_CONTAINMENT { contained } else { BEST_WITHOUT_KEY * contained };

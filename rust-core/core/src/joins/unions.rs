@@ -100,8 +100,14 @@ fn mapping(left: &[Column], right: &[Column], matcher: Matcher) -> Vec<ColumnMat
         .map(|(a, b)| (similarity(&left[a], &right[b], matcher), a, b))
         .filter(|pair| pair.0 >= MIN_COLUMN_SCORE)
         .collect();
-    // Among equals, columns keep their order.
-    pairs.sort_by(|x, y| y.0.total_cmp(&x.0).then(x.1.abs_diff(x.2).cmp(&y.1.abs_diff(y.2))));
+    // Namesakes come first, whatever their values. Among equals, columns keep their order.
+    pairs.sort_by(|x, y| {
+        let same_name = |&(_, a, b): &(f64, usize, usize)| is_same_name(&left[a], &right[b]);
+        same_name(y)
+            .cmp(&same_name(x))
+            .then(y.0.total_cmp(&x.0))
+            .then(x.1.abs_diff(x.2).cmp(&y.1.abs_diff(y.2)))
+    });
     let (mut chosen, mut taken) = (BTreeMap::new(), BTreeSet::new());
     for (score, a, b) in pairs {
         if !chosen.contains_key(&a) && taken.insert(b) {
@@ -119,23 +125,33 @@ fn mapping(left: &[Column], right: &[Column], matcher: Matcher) -> Vec<ColumnMat
 }
 
 fn similarity(a: &Column, b: &Column, matcher: Matcher) -> f64 {
-    let is_same_name = a.profile.name.eq_ignore_ascii_case(&b.profile.name);
-    // Digits are no words, so they alone tell `q1` from `q2`.
-    let names = if is_same_name { 1.0 } else { 0.95 * matcher.alike(&a.name, &b.name) };
-    if a.profile.filled.unwrap_or(0.0) == 0.0 || b.profile.filled.unwrap_or(0.0) == 0.0 {
-        return 0.8 * names;
-    }
-    let values = values_alike(a, b);
+    let is_unfilled = |column: &Column| column.profile.filled.unwrap_or(0.0) == 0.0;
+    let values = if is_unfilled(a) || is_unfilled(b) { 0.5 } else { values_alike(a, b) };
     let types = match () {
         () if a.hive_type.is_nested() || b.hive_type.is_nested() => {
             f64::from(a.hive_type == b.hive_type)
         }
-        () if kind(&a.hive_type) == kind(&b.hive_type) => 1.0,
+        () if kind(&a.hive_type) == kind(&b.hive_type) || is_unfilled(a) || is_unfilled(b) => 1.0,
         // One odd value makes a column text, and anything can be cast to that.
         () if a.hive_type.is_text() || b.hive_type.is_text() => 0.7,
         () => 0.0,
     };
-    types * (0.7 * names + 0.3 * values).max(0.6 * values)
+    if is_same_name(a, b) {
+        return (types * (0.7 + 0.3 * values)).max(MIN_COLUMN_SCORE);
+    }
+    // Digits are no words, but `q1` is not `q2`.
+    let digits =
+        |column: &Column| column.profile.name.matches(char::is_numeric).collect::<String>();
+    if digits(a) != digits(b) {
+        return 0.0;
+    }
+    // Numbers and dates are alike by chance, so only text can match by its values alone.
+    let by_values = if a.hive_type.is_text() { 0.6 * values } else { 0.0 };
+    types * (0.65 * matcher.alike(&a.name, &b.name) + 0.3 * values).max(by_values)
+}
+
+fn is_same_name(a: &Column, b: &Column) -> bool {
+    a.profile.name.eq_ignore_ascii_case(&b.profile.name)
 }
 
 /// Text by its frequent values and shapes; other values by how far their middles overlap.

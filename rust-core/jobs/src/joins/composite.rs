@@ -54,9 +54,7 @@ impl Job<'_> {
             for (child_at, parent_at, contained) in [(a, b, a_in_b), (b, a, b_in_a)] {
                 let (child, parent) =
                     (&self.search.columns()[child_at], &self.search.columns()[parent_at]);
-                let may_be_part = !parent.has_nulls
-                    && parent.values.uniqueness() < 1.0
-                    && !self.search.has_primary_key(parent.table);
+                let may_be_part = self.search.may_be_part_of_key(parent_at);
                 if contained < MIN_CONTAINMENT || child.table == parent.table || !may_be_part {
                     continue;
                 }
@@ -130,14 +128,15 @@ impl Job<'_> {
         if overlap.left_in_right < MIN_CONTAINMENT || is_mirror {
             return Ok(None);
         }
-        // Where the parent has nearly every combination, any child would be contained.
+        // Where the parent has nearly every combination, any child would be contained, so only the
+        // names speak for it.
         let combinations: f64 =
             key.iter().map(|&at| self.search.columns()[at].values.distinct() as f64).product();
         let density = (key_values.distinct() as f64 / combinations).min(1.0);
         let names = alike.iter().sum::<f64>() / alike.len() as f64;
         let score = overlap.left_in_right
             * (0.5 + 0.45 * names)
-            * (1.0 - 0.5 * density.powi(overlap.shared.min(20) as i32));
+            * (1.0 - (1.0 - names) * density.powi(overlap.shared.min(20) as i32));
         let verdict = Verdict { score, names, reversed: false };
         Ok(Some(Join::new(
             &self.end(&columns, &values),

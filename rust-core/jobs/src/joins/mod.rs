@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use combwise_core::joins::{
-    FOREIGN_KEY_SCORE, MIN_SCORE, Search, TableValues, Verdict, WordNet, may_join,
+    FOREIGN_KEY_SCORE, MIN_SCORE, SYNONYMS, Search, TableValues, Verdict, WordNet,
 };
 use combwise_core::{Overlap, Result, ValueSet, bail, similarity};
 use combwise_scan::Table;
@@ -58,18 +58,11 @@ struct Job<'a> {
 
 pub fn joins(tables: &[Table], options: &JoinOptions, progress: &dyn Progress) -> Result<Joins> {
     let lists_all = options.all_pairs || options.header_threshold.is_some();
-    let (mut survey, scan_budget) = (Survey::new(options.memory / 2), options.memory / 4);
+    let (mut survey, scan_budget) =
+        (Survey::new(options.memory / 2, lists_all), options.memory / 4);
     let mut errors = Vec::new();
     for table in tables {
-        let (fields, may_join) = (table.columns(), may_join(table.columns()));
-        let is_read =
-            |&at: &usize| may_join[at] || (lists_all && !fields[at].hive_type.is_nested());
-        let failed = survey.add(
-            table,
-            &(0..fields.len()).filter(is_read).collect::<Vec<_>>(),
-            scan_budget,
-            progress,
-        );
+        let failed = survey.add(table, scan_budget, progress);
         errors.extend(failed.into_iter().map(|error| (table.name().to_owned(), error)));
     }
     let search = Search::new(&survey.tables, options.wordnet.as_ref());
@@ -98,7 +91,7 @@ impl Job<'_> {
         let passes = |&(a, b): &(usize, usize)| {
             self.options.header_threshold.is_none_or(|least| {
                 similarity::cosine(&columns[a].field.name, &columns[b].field.name) >= least
-                    || self.search.wu_palmer(a, b).is_some_and(|alike| alike >= least)
+                    || self.search.wu_palmer(a, b).is_some_and(|alike| alike >= least.max(SYNONYMS))
             })
         };
         let pairs = (0..columns.len()).flat_map(|a| (a + 1..columns.len()).map(move |b| (a, b)));
@@ -209,6 +202,7 @@ impl Job<'_> {
                 right_in_left,
                 shared,
                 dice: bounds.dice.high,
+                bounds: None,
                 ..overlap.clone()
             };
             self.is_wanted((*a, *b)) && self.search.judge(*a, *b, &at_best).score >= MIN_SCORE

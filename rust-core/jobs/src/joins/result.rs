@@ -1,7 +1,8 @@
 //! A join with its evidence.
 
-use combwise_core::joins::{FOREIGN_KEY_SCORE, TableValues, Verdict};
+use combwise_core::joins::{FOREIGN_KEY_SCORE, Verdict};
 use combwise_core::{Field, HiveType, Overlap, ValueSet, similarity};
+use combwise_scan::Table;
 use serde::Serialize;
 
 use super::{Job, Pair};
@@ -64,7 +65,8 @@ impl Side {
 
 /// One end of a join, before it is described.
 pub(super) struct End<'a> {
-    table: &'a TableValues,
+    table: &'a Table,
+    rows: u64,
     fields: Vec<&'a Field>,
     values: &'a ValueSet,
 }
@@ -75,10 +77,10 @@ impl End<'_> {
             [only] => Key::Column(only.name.clone()),
             several => Key::Columns(several.iter().map(|field| field.name.clone()).collect()),
         };
-        let null_share = self.table.rows.saturating_sub(self.values.rows()) as f64
-            / self.table.rows.max(1) as f64;
+        let null_share =
+            self.rows.saturating_sub(self.values.rows()) as f64 / self.rows.max(1) as f64;
         Side {
-            table: self.table.name.clone(),
+            table: self.table.name().to_owned(),
             key,
             uniqueness: self.values.uniqueness(),
             null_share,
@@ -122,17 +124,27 @@ fn clause(left: &End, right: &End) -> String {
     let equal = |(a, b): (&&Field, &&Field)| {
         // Hive would compare text with a number as doubles, so that "05" met 5.
         let is_mixed = a.hive_type.is_text() != b.hive_type.is_text();
-        let operand = |alias: &str, field: &Field| {
-            let as_text = (is_mixed && !field.hive_type.is_text()).then_some(&HiveType::String);
-            sql::cast(format!("{alias}.{}", sql::identifier(&field.name)), as_text)
+        let operand = |alias: &str, field: &Field, end: &End| {
+            let column = format!("{alias}.{}", sql::identifier(&field.name));
+            if !is_mixed || field.hive_type.is_text() {
+                return column;
+            }
+            // A whole double or decimal would be spelled "5.0".
+            let is_whole = !field.hive_type.is_integer()
+                && end.fields.len() == 1
+                && end.values.integer_range().is_some();
+            sql::cast(
+                sql::cast(column, is_whole.then_some(&HiveType::BigInt)),
+                Some(&HiveType::String),
+            )
         };
-        format!("{} = {}", operand("a", a), operand("b", b))
+        format!("{} = {}", operand("a", a, left), operand("b", b, right))
     };
     let conditions: Vec<String> = left.fields.iter().zip(&right.fields).map(equal).collect();
     format!(
         "FROM {} a JOIN {} b ON {}",
-        sql::table(&left.table.name),
-        sql::table(&right.table.name),
+        sql::table(left.table.sql_name()),
+        sql::table(right.table.sql_name()),
         conditions.join(" AND ")
     )
 }
@@ -140,8 +152,10 @@ fn clause(left: &End, right: &End) -> String {
 impl Job<'_> {
     pub(super) fn end<'a>(&'a self, columns: &[usize], values: &'a ValueSet) -> End<'a> {
         let all = self.search.columns();
+        let table = all[columns[0]].table;
         End {
-            table: &self.surveyed[all[columns[0]].table],
+            table: &self.tables[table],
+            rows: self.surveyed[table].rows,
             fields: columns.iter().map(|&at| all[at].field).collect(),
             values,
         }

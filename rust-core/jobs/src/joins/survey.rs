@@ -4,7 +4,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use combwise_core::joins::TableValues;
+use combwise_core::joins::{TableValues, may_join};
 use combwise_core::{HiveType, Result, ValueSet, row_hashes, row_ids};
 use combwise_scan::Table;
 use foldhash::HashMap;
@@ -20,38 +20,42 @@ const MIN_SAMPLE_BYTES: usize = 4 << 10;
 /// The values of all tables so far. Past the budget, the largest columns become samples.
 pub(super) struct Survey {
     pub tables: Vec<TableValues>,
+    keeps_measures: bool,
     budget: usize,
     used: usize,
     most_per_column: usize,
 }
 
 impl Survey {
-    pub fn new(budget: usize) -> Self {
-        Self { tables: Vec::new(), budget, used: 0, most_per_column: budget }
+    pub fn new(budget: usize, keeps_measures: bool) -> Self {
+        Self { tables: Vec::new(), keeps_measures, budget, used: 0, most_per_column: budget }
     }
 
     /// Returns the errors of the columns that could not be read.
     pub fn add(
         &mut self,
         table: &Table,
-        columns: &[usize],
         scan_budget: usize,
         progress: &dyn Progress,
     ) -> Vec<ColumnError> {
         let (at, fields) = (self.tables.len(), table.columns().to_vec());
         self.tables.push(TableValues {
-            name: table.name().to_owned(),
+            name: table.sql_name().last().cloned().unwrap_or_default(),
             rows: 0,
             values: vec![None; fields.len()],
             fields,
         });
+        let is_scalar = |&at: &usize| !table.columns()[at].hive_type.is_nested();
+        let columns = &(0..table.columns().len()).filter(is_scalar).collect::<Vec<_>>();
         let survey = Mutex::new(self);
         let results = summarize(table, columns, scan_budget, progress, &|column, summary| {
             let rows = summary.rows();
             let values = summary.value_set()?;
             let mut survey = lock(&survey);
             survey.tables[at].rows = rows;
-            survey.keep(at, column, values);
+            if survey.keeps_measures || may_join(&table.columns()[column], &values) {
+                survey.keep(at, column, values);
+            }
             Result::<()>::Ok(())
         });
         let failed = columns
