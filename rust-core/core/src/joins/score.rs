@@ -129,8 +129,10 @@ impl Search<'_> {
             names *= if is_bare { 0.85 } else { 0.45 + 0.4 * surprise };
         }
         let may_be_figure = child.field.hive_type.is_numeric() && !child.name.is_key();
-        let by_values =
-            surprise * (0.55 + 0.25 * coverage.sqrt()) * if may_be_figure { 0.55 } else { 1.0 };
+        let fit = if may_be_figure { 0.0 } else { range_fit(child, parent, shared) };
+        let by_values = surprise.max(fit)
+            * (0.55 + 0.25 * coverage.sqrt())
+            * if may_be_figure { 0.55 } else { 1.0 };
         let mut score = (names * (0.85 + 0.15 * coverage.sqrt())).max(by_values);
         score += (1.0 - score) * names.min(by_values) / 2.0;
 
@@ -198,4 +200,19 @@ fn surprise(child: &Column, parent: &Column, shared: u64) -> f64 {
         None => few,
     };
     (1.0 - chance).max(0.0)
+}
+
+/// How unlikely it is that the child's integers end so near the parent's end by chance. Ids that
+/// refer to a table of 500 rows stop just short of 500; other numbers have no reason to.
+fn range_fit(child: &Column, parent: &Column, shared: u64) -> f64 {
+    /// About how many tables a column's range could happen to fit.
+    const RIVALS: f64 = 5.0;
+    let Some(((_, end), (parent_start, parent_end))) =
+        child.values.integer_range().zip(parent.values.integer_range())
+    else {
+        return 0.0;
+    };
+    let gap =
+        (parent_end.abs_diff(end) + 1) as f64 / (parent_end.abs_diff(parent_start) + 1) as f64;
+    (1.0 - (RIVALS * gap).max(1.0 / (shared as f64 + 0.5))).max(0.0)
 }

@@ -1,12 +1,14 @@
 //! How far two columns hold the same values.
 
 mod ids;
+mod rows;
 mod set;
 
 use serde::Serialize;
 
+pub use rows::{row_hashes, row_ids};
 pub(crate) use set::Sample;
-pub use set::{ValueSet, row_hashes, row_ids};
+pub use set::ValueSet;
 
 /// Nulls are left out. Every share runs from 0 to 1, and is 0 if there is nothing to divide by.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]

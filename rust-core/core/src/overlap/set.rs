@@ -1,15 +1,12 @@
 //! A column's values in the form that compares across columns.
 
-use std::sync::Arc;
+use std::sync::OnceLock;
 
-use arrow_array::{ArrayRef, Int64Array};
-use arrow_buffer::NullBuffer;
 use serde::{Deserialize, Serialize};
 
 use super::ids::{self, shuffled};
-use crate::arrays::{self, ByteValues};
 use crate::summary::{Keys, Summary, TextCounts};
-use crate::tally::rows;
+
 use crate::{HiveType, Result, bail};
 
 /// Ids with their rows, ascending: all of a column's, or those early in one shared random order.
@@ -73,7 +70,10 @@ impl Sample {
     pub fn thin(&mut self, limit: usize) {
         if self.entries.len() > limit {
             let mut places: Vec<u64> = self.entries.iter().map(|&(id, _)| shuffled(id)).collect();
-            self.lower_threshold(places.select_nth_unstable(limit).1.saturating_sub(1));
+            // The end of the level before the one of the first value too many.
+            let first_out = *places.select_nth_unstable(limit).1;
+            let low_bits = level_bits(first_out);
+            self.lower_threshold((first_out >> low_bits << low_bits).saturating_sub(1));
         }
     }
 
@@ -89,6 +89,18 @@ impl Sample {
     }
 }
 
+/// Places fall into levels, eight for each power of two, and a threshold is always a level's end.
+/// A column's rows up to any other column's threshold are then one look-up.
+fn level(place: u64) -> usize {
+    let low_bits = level_bits(place);
+    8 * low_bits as usize + (place >> low_bits) as usize
+}
+
+/// The bits in which the places of one level differ.
+fn level_bits(place: u64) -> u32 {
+    (place | 15).ilog2() - 3
+}
+
 /// What [`Overlap`](super::Overlap) needs of a column.
 #[derive(Debug, Clone)]
 pub struct ValueSet {
@@ -99,6 +111,8 @@ pub struct ValueSet {
     pub(super) distinct: [u64; 3],
     /// The most rows that one value is known to have.
     pub(super) heaviest: u64,
+    /// The values and the rows up to the end of each level.
+    up_to_level: OnceLock<Vec<(u64, u64)>>,
 }
 
 impl Summary {
@@ -133,6 +147,7 @@ impl Summary {
             sample,
             rows,
             heaviest,
+            up_to_level: OnceLock::new(),
         })
     }
 }
@@ -189,6 +204,7 @@ impl ValueSet {
     /// Becomes a sample if it takes more than `bytes`.
     pub fn fit(&mut self, bytes: usize) {
         self.sample.thin(bytes / size_of::<(u64, u64)>());
+        self.up_to_level.take();
     }
 
     /// This column with the exact rows of some ids in place of its sample. That compares exactly
@@ -197,79 +213,27 @@ impl ValueSet {
         found.retain(|entry| entry.1 > 0);
         found.sort_unstable();
         let heaviest = found.iter().map(|entry| entry.1).fold(self.heaviest, u64::max);
-        Self { sample: Sample { entries: found, threshold: u64::MAX }, heaviest, ..*self }
+        Self {
+            sample: Sample { entries: found, threshold: u64::MAX },
+            heaviest,
+            up_to_level: OnceLock::new(),
+            ..*self
+        }
     }
 
     /// The values and the rows up to a threshold.
     pub(super) fn sampled(&self, threshold: u64) -> (u64, u64) {
-        let entries = &self.sample.entries;
-        if threshold == self.sample.threshold {
-            return (entries.len() as u64, rows(entries));
-        }
-        let kept = entries.iter().filter(|entry| shuffled(entry.0) <= threshold);
-        kept.fold((0, 0), |(values, rows), entry| (values + 1, rows + entry.1))
+        let count = || {
+            let mut levels = vec![(0, 0); level(u64::MAX) + 1];
+            for &(id, rows) in &self.sample.entries {
+                let sums = &mut levels[level(shuffled(id))];
+                *sums = (sums.0 + 1, sums.1 + rows);
+            }
+            for at in 1..levels.len() {
+                levels[at] = (levels[at].0 + levels[at - 1].0, levels[at].1 + levels[at - 1].1);
+            }
+            levels
+        };
+        self.up_to_level.get_or_init(count)[level(threshold)]
     }
-}
-
-/// Each row's id: that of its value, or for several columns that of a `bigint` which hashes their
-/// values. A row with a null has none.
-pub fn row_ids(arrays: &[ArrayRef], types: &[&HiveType]) -> Result<Vec<Option<u64>>> {
-    let (ids, nulls) = combined(arrays, types)?;
-    let id = |(row, id): (usize, u64)| {
-        nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(id)
-    };
-    Ok(ids.into_iter().enumerate().map(id).collect())
-}
-
-/// The `bigint` that stands for each row of several columns, to be summarised as one column.
-pub fn row_hashes(arrays: &[ArrayRef], types: &[&HiveType]) -> Result<ArrayRef> {
-    let (ids, nulls) = combined(arrays, types)?;
-    Ok(Arc::new(Int64Array::new(
-        ids.into_iter().map(|id| ids::integer(id).unwrap_or(0)).collect(),
-        nulls,
-    )))
-}
-
-fn combined(arrays: &[ArrayRef], types: &[&HiveType]) -> Result<(Vec<u64>, Option<NullBuffer>)> {
-    let (mut combined, mut nulls) = (Vec::new(), None);
-    for (at, (array, hive_type)) in arrays.iter().zip(types).enumerate() {
-        nulls = NullBuffer::union(nulls.as_ref(), array.logical_nulls().as_ref());
-        let ids = column_ids(array, hive_type)?;
-        if at == 0 {
-            combined = ids;
-        } else {
-            let mix = |before: u64, id: u64| {
-                shuffled(shuffled(before).wrapping_add(id)) >> (u64::BITS - ids::DIGIT_BITS)
-            };
-            combined.iter_mut().zip(ids).for_each(|(before, id)| *before = mix(*before, id));
-        }
-    }
-    Ok((combined, nulls))
-}
-
-/// Null rows get any id.
-fn column_ids(array: &ArrayRef, hive_type: &HiveType) -> Result<Vec<u64>> {
-    if array.logical_null_count() == array.len() {
-        return Ok(vec![0; array.len()]);
-    }
-    if !hive_type.is_bytes() {
-        let (keys, mut id) = (arrays::collect_keys(array, hive_type)?, ids::of_keys(hive_type));
-        return Ok(keys
-            .into_iter()
-            .map(|key| id(crate::value::without_negative_zero(key, hive_type)))
-            .collect());
-    }
-    Ok(match arrays::as_dictionary(array) {
-        Some(dictionary) => {
-            let values = ByteValues::of(dictionary.values(), hive_type)?;
-            dictionary
-                .keys_iter()
-                .map(|at| at.map_or(0, |at| ids::of_text(values.get(at))))
-                .collect()
-        }
-        None => {
-            let values = ByteValues::of(array, hive_type)?;
-            (0..array.len()).map(|row| ids::of_text(values.get(row))).collect()
-        }
-    })
 }

@@ -27,7 +27,7 @@ class ResultTest {
         "1|15|SP|2|integer|sp|0.2|true",
         warehouse.row(
             "SELECT p.empties, p.max_length, p.top[0].value, p.top[0].count, p.holds[0].kind,"
-                + " p.spellings[0].`values`[1].value, p.personal[0].share, p.bounds IS NULL FROM"
+                + " p.spellings[0].`values`[1].value, p.personal[0].share, p.exact FROM"
                 + " (SELECT cw_profile(note) AS p FROM notes) t"));
   }
 
