@@ -55,6 +55,8 @@ pub struct Column<'a> {
     pub field: &'a Field,
     pub values: &'a ValueSet,
     pub has_nulls: bool,
+    /// Held only because every pair is to be listed.
+    is_measure: bool,
     name: Name,
     /// How surely it is named after its own table, as `store.store_id` is.
     names_own_table: f64,
@@ -87,6 +89,7 @@ impl<'a> Search<'a> {
                     field,
                     values,
                     has_nulls,
+                    is_measure: !may_join(field, values),
                     name,
                     names_own_table,
                 });

@@ -66,6 +66,9 @@ impl Search<'_> {
     /// `overlap` has `a` on the left.
     pub fn judge(&self, a: usize, b: usize, overlap: &Overlap) -> Verdict {
         let (left, right) = (&self.columns[a], &self.columns[b]);
+        if left.is_measure || right.is_measure {
+            return Verdict { score: 0.0, names: self.names_alike(a, b), reversed: false };
+        }
         let plain = Verdict {
             reversed: left.values.uniqueness() > right.values.uniqueness(),
             ..self.as_plain_join(a, b, overlap)
