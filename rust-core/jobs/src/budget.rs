@@ -1,8 +1,8 @@
 //! The summaries that threads are filling, kept within one memory budget.
 
 use std::cmp::Reverse;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError, RwLock};
 
 use arrow_array::Array;
 use combwise_core::{HiveType, Result, Summary};
@@ -15,7 +15,8 @@ pub(crate) struct Summaries<'a> {
     used: AtomicUsize,
     /// The budget, or more once it has proved too small even for sketches.
     limit: AtomicUsize,
-    relieving: Mutex<()>,
+    /// Shared by the threads that are finishing columns, and held alone to relieve.
+    finishing: RwLock<()>,
 }
 
 struct Column<'a> {
@@ -36,7 +37,7 @@ impl<'a> Summaries<'a> {
             budget,
             used: 0.into(),
             limit: budget.into(),
-            relieving: Mutex::new(()),
+            finishing: RwLock::new(()),
         }
     }
 
@@ -52,17 +53,27 @@ impl<'a> Summaries<'a> {
         Ok(())
     }
 
-    /// Hands over a finished column.
-    pub fn take(&self, column: usize) -> Result<Summary> {
-        let column = &self.columns[column];
-        self.with_merged(column, |summary| {
+    pub fn size(&self, column: usize) -> usize {
+        self.columns[column].size.load(Relaxed)
+    }
+
+    /// Hands over a complete column. Its memory counts until `finish` returns.
+    pub fn finish<T>(&self, column: usize, finish: impl FnOnce(Summary) -> T) -> Result<T> {
+        let _shared = self.finishing.read().unwrap_or_else(PoisonError::into_inner);
+        let (reserved, column) = (self.size(column), &self.columns[column]);
+        self.used.fetch_add(reserved, Relaxed);
+        let summary = self.with_merged(column, |summary| {
             Ok(std::mem::replace(summary, Summary::new(column.hive_type)))
-        })
+        });
+        let finished = summary.map(finish);
+        self.used.fetch_sub(reserved, Relaxed);
+        finished
     }
 
     /// First gives back spare memory, then turns the largest summaries into sketches.
     fn relieve(&self) -> Result<()> {
-        let _only_one = lock(&self.relieving);
+        // Columns that are being finished will free their memory, which beats losing exactness.
+        let _alone = self.finishing.write().unwrap_or_else(PoisonError::into_inner);
         if self.used.load(Relaxed) <= self.limit.load(Relaxed) {
             return Ok(());
         }

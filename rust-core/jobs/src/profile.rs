@@ -11,6 +11,8 @@ use crate::correlate::{ColumnCorrelation, correlate};
 use crate::findings::{Finding, findings};
 use crate::summarize::summarize;
 
+const READER_BYTES: usize = 160 << 20;
+
 #[derive(Debug, Clone)]
 pub struct ProfileOptions {
     /// The columns to profile; all if empty.
@@ -72,8 +74,8 @@ pub fn profile(
     progress: &dyn Progress,
 ) -> Result<TableProfile> {
     let selected = table.select(&options.columns)?;
-    // The other half is for the readers' buffers, and for summaries while they grow or are read.
-    let budget = options.memory / 2;
+    // A summary may be copied as it grows, so they get half of what the readers leave.
+    let budget = (options.memory.saturating_sub(READER_BYTES) / 2).max(options.memory / 4);
     let results = summarize(table, &selected, budget, progress, &|at, summary| {
         summary.profile(&table.columns()[at].name)
     });

@@ -114,13 +114,14 @@ impl<'a> Scan<'a> {
         let results: Vec<OnceLock<Result<T>>> =
             self.columns.iter().map(|_| OnceLock::new()).collect();
         let finish_group = |group: &Group| {
-            group.members.par_iter().with_max_len(1).for_each(|&at| {
-                let summary = self
-                    .summaries
-                    .take(at)
-                    .and_then(|summary| group.error.get().cloned().map_or(Ok(summary), Err));
-                results[at]
-                    .get_or_init(|| summary.map(|summary| finish(self.columns[at], summary)));
+            let mut largest_first = group.members.clone();
+            largest_first.sort_by_cached_key(|&at| std::cmp::Reverse(self.summaries.size(at)));
+            largest_first.into_iter().par_bridge().for_each(|at| {
+                let finished = self.summaries.finish(at, |summary| match group.error.get() {
+                    Some(error) => Err(error.clone()),
+                    None => Ok(finish(self.columns[at], summary)),
+                });
+                results[at].get_or_init(|| finished.flatten());
             });
         };
         if self.splits.is_empty() {

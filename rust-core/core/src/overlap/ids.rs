@@ -27,7 +27,7 @@ pub(super) fn integer(id: u64) -> Option<i64> {
 }
 
 #[inline]
-pub(super) fn of_text(text: &[u8]) -> u64 {
+pub(crate) fn of_text(text: &[u8]) -> u64 {
     shortest_number(text).unwrap_or_else(|| xxh3_64(text) | HASHED)
 }
 

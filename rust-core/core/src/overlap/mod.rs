@@ -6,6 +6,7 @@ mod set;
 
 use serde::Serialize;
 
+pub(crate) use ids::of_text as id_of_text;
 pub use rows::{row_hashes, row_ids};
 pub(crate) use set::Sample;
 pub use set::ValueSet;

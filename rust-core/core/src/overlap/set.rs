@@ -25,13 +25,13 @@ impl Default for Sample {
 }
 
 impl Sample {
-    pub fn of_keys(keys: &Keys, hive_type: &HiveType, threshold: u64) -> Self {
+    fn of_keys(keys: &Keys, hive_type: &HiveType) -> Self {
         let mut id = ids::of_keys(hive_type);
         match keys {
             Keys::Narrow(run) => {
-                Self::of(run.iter().map(|&(key, rows)| (id(key.into()), rows)), threshold)
+                Self::of(run.iter().map(|&(key, rows)| (id(key.into()), rows)), u64::MAX)
             }
-            Keys::Wide(run) => Self::of(run.iter().map(|&(key, rows)| (id(key), rows)), threshold),
+            Keys::Wide(run) => Self::of(run.iter().map(|&(key, rows)| (id(key), rows)), u64::MAX),
         }
     }
 
@@ -39,7 +39,7 @@ impl Sample {
         Self::of(texts.iter().map(|(text, rows)| (ids::of_text(text), rows)), threshold)
     }
 
-    fn of(entries: impl Iterator<Item = (u64, u64)>, threshold: u64) -> Self {
+    pub fn of(entries: impl Iterator<Item = (u64, u64)>, threshold: u64) -> Self {
         // Numbers of one scale arrive in order, so sorting each scale apart costs nothing.
         let mut by_scale: [Vec<(u64, u64)>; 17] = Default::default();
         for entry in entries.filter(|&(id, _)| threshold == u64::MAX || shuffled(id) <= threshold) {
@@ -134,11 +134,7 @@ impl Summary {
             None if self.hive_type.is_bytes() => {
                 (Sample::of_texts(&values.texts, u64::MAX), None, None)
             }
-            None => (
-                Sample::of_keys(&values.numbers.into_keys(), &self.hive_type, u64::MAX),
-                None,
-                None,
-            ),
+            None => (Sample::of_keys(&values.numbers.into_keys(), &self.hive_type), None, None),
         };
         let heaviest =
             sample.entries.iter().map(|entry| entry.1).chain(frequent).max().unwrap_or(0);

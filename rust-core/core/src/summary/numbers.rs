@@ -253,9 +253,13 @@ impl<K: Copy + Ord> Sorter<K> {
     fn sort_pending(&mut self) {
         self.pending.sort_unstable();
         let groups = self.pending.chunk_by(|a, b| a == b);
-        let mut run = Run::with_capacity(groups.clone().count());
+        let distinct = groups.clone().count();
+        // The larger run takes in the smaller, so it gets the room for that now.
+        let room = if distinct > self.run.len() { self.run.len() } else { 0 };
+        let mut run = Run::with_capacity(distinct + room);
         run.extend(groups.map(|group| (group[0], group.len() as u64)));
         self.pending.clear();
+        self.pending.shrink_to(16 * MIN_PENDING);
         self.merge(run);
     }
 

@@ -9,7 +9,7 @@ use datasketches::kll::KllSketch;
 
 use super::bytes::{Reader, write};
 use super::{Keys, TextCounts};
-use crate::overlap::Sample;
+use crate::overlap::{Sample, id_of_text};
 use crate::tally::{Key, Tally, most_frequent, rows};
 use crate::value::write_hashed_form;
 use crate::{Error, HiveType, Result, bail};
@@ -62,7 +62,6 @@ impl Sketch {
     pub const USUAL_SIZE: usize = 128 << 10;
 
     pub fn add_keys(&mut self, keys: &Keys, hive_type: &HiveType) {
-        self.sample.merge(Sample::of_keys(keys, hive_type, self.sample.threshold), SAMPLED_VALUES);
         match keys {
             Keys::Narrow(run) => self.add_run(run, hive_type),
             Keys::Wide(run) => self.add_run(run, hive_type),
@@ -72,11 +71,15 @@ impl Sketch {
     fn add_run<K: Key>(&mut self, run: &[(K, u64)], hive_type: &HiveType) {
         self.tally.merge(&Tally::of_keys(run, hive_type));
         let mut form = String::new();
-        for &(key, _) in run {
+        // Spelling is the slow step, so it is done once for both.
+        let ids = run.iter().map(|&(key, rows)| {
             form.clear();
             write_hashed_form(&mut form, hive_type, key.into());
             self.distinct.update(raw_bytes::from_str(&form));
-        }
+            (id_of_text(form.as_bytes()), rows)
+        });
+        let sample = Sample::of(ids, self.sample.threshold);
+        self.sample.merge(sample, SAMPLED_VALUES);
         let frequent = most_frequent(run.iter().copied(), FREQUENT_SLOTS).into_iter();
         self.frequent
             .add_most_frequent(frequent.map(|(key, count)| (key.into().to_be_bytes(), count)));

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use combwise_core::joins::{TableValues, may_join};
-use combwise_core::{HiveType, Result, ValueSet, row_hashes, row_ids};
+use combwise_core::{HiveType, Result, Summary, ValueSet, row_hashes, row_ids};
 use combwise_scan::Table;
 use foldhash::HashMap;
 use rayon::prelude::*;
@@ -102,7 +102,7 @@ pub(super) fn read_values(table: &Table, columns: &[usize], budget: usize) -> Re
             several => summaries.add(0, &row_hashes(several, &types)?),
         })
     })?;
-    summaries.take(0)?.value_set()
+    summaries.finish(0, Summary::value_set)?
 }
 
 /// The rows that each of `ids` has in a column, or in a combination of columns.
