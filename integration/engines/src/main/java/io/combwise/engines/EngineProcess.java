@@ -55,6 +55,8 @@ public final class EngineProcess implements AutoCloseable {
     command.add("-Dlog4j.configurationFile=engine-log4j2.properties");
     // Standard output carries the answers.
     command.add("-XX:+DisplayVMOutputToStderr");
+    // A full code cache is reported on standard output even so, and Spark fills a small one.
+    command.add("-XX:ReservedCodeCacheSize=512m");
     command.addAll(Arrays.asList(jvmOptions));
     command.add(EngineMain.class.getName());
     command.add(engine.toString());
