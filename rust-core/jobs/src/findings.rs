@@ -110,7 +110,7 @@ fn spelled_type(column: &ColumnProfile) -> Option<(&'static str, u64)> {
 
 fn typed_text(column: &ColumnProfile) -> Option<String> {
     let (kind, rows) = spelled_type(column)?;
-    (rows == filled(column)).then(|| format!("is text, but holds only {kind}"))
+    (rows == column.filled_rows()).then(|| format!("is text, but holds only {kind}"))
 }
 
 fn mixed_types(column: &ColumnProfile) -> Option<String> {
@@ -119,8 +119,8 @@ fn mixed_types(column: &ColumnProfile) -> Option<String> {
     let digits =
         column.shapes.iter().filter(|shape| shape.value.bytes().all(|symbol| symbol == b'9'));
     let are_codes = digits.map(|shape| shape.count).sum::<u64>() > rows;
-    let odd = filled(column) - rows;
-    (odd > 0 && !are_codes && rows as f64 >= MOSTLY * filled(column) as f64)
+    let odd = column.filled_rows() - rows;
+    (odd > 0 && !are_codes && rows as f64 >= MOSTLY * column.filled_rows() as f64)
         .then(|| format!("holds {kind}, except in {}", counted(odd, "row")))
 }
 
@@ -159,13 +159,13 @@ fn repeated_key(column: &ColumnProfile) -> Option<String> {
 
 fn odd_shapes(column: &ColumnProfile) -> Option<String> {
     let (usual, others) = column.shapes.split_first()?;
-    let odd = filled(column) - usual.count;
+    let odd = column.filled_rows() - usual.count;
     let is_code =
         usual.value.contains('9') && mixed_types(column).is_none() && typed_text(column).is_none();
     (column.exact
         && is_code
         && !others.is_empty()
-        && usual.count as f64 >= NEARLY_ALL * filled(column) as f64)
+        && usual.count as f64 >= NEARLY_ALL * column.filled_rows() as f64)
         .then(|| {
             format!(
                 "has the shape {}, except in {}: {}",
@@ -251,8 +251,10 @@ fn unfilled(column: &ColumnProfile) -> Option<String> {
 }
 
 fn constant(column: &ColumnProfile) -> Option<String> {
-    let only =
-        column.top.first().filter(|_| column.distinct == Some(1) && filled(column) >= MIN_ROWS)?;
+    let only = column
+        .top
+        .first()
+        .filter(|_| column.distinct == Some(1) && column.filled_rows() >= MIN_ROWS)?;
     let is_flag = column.hive_type() == HiveType::Boolean;
     Some(format!(
         "has only one value, {}",
@@ -281,10 +283,6 @@ fn correlated(correlations: &[ColumnCorrelation]) -> impl Iterator<Item = Findin
             pair.right
         ),
     })
-}
-
-fn filled(column: &ColumnProfile) -> u64 {
-    column.rows - column.nulls - column.empties.unwrap_or(0)
 }
 
 fn examples<'a>(values: impl Iterator<Item = &'a ValueCount>) -> String {

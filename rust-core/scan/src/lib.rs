@@ -14,9 +14,16 @@ mod storage;
 mod table;
 mod text;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use data_file::{Batch, BatchSink, DataFile};
 pub use directory::{Source, Warehouse};
 pub use format::Format;
 pub use options::{DateOrder, TextOptions};
 pub use storage::{OpenFile, StoredFile};
 pub use table::{Split, Table};
+
+/// A panic that poisons a lock reaches the caller by itself, so it needs no second report.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::{self, shuffled};
 use crate::summary::{Keys, Summary, TextCounts};
-
+use crate::tally::{add_up_repeats, most_frequent};
 use crate::{HiveType, Result, bail};
 
 /// Ids with their rows, ascending: all of a column's, or those early in one shared random order.
@@ -46,15 +46,9 @@ impl Sample {
             by_scale[(entry.0 >> ids::DIGIT_BITS).min(16) as usize].push(entry);
         }
         by_scale.iter_mut().for_each(|entries| entries.sort_unstable_by_key(|entry| entry.0));
-        Self { entries: by_scale.concat(), threshold }.without_repeats()
-    }
-
-    fn without_repeats(mut self) -> Self {
-        self.entries.dedup_by(|next, kept| {
-            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
-            next.0 == kept.0
-        });
-        self
+        let mut entries = by_scale.concat();
+        add_up_repeats(&mut entries);
+        Self { entries, threshold }
     }
 
     /// Takes in other rows of the same column, and keeps at most `limit` values.
@@ -62,7 +56,7 @@ impl Sample {
         other.thin(limit);
         self.entries.extend(other.entries);
         self.entries.sort_by_key(|entry| entry.0);
-        *self = std::mem::take(self).without_repeats();
+        add_up_repeats(&mut self.entries);
         self.lower_threshold(other.threshold.min(self.threshold));
         self.thin(limit);
     }
@@ -190,7 +184,7 @@ impl ValueSet {
     /// Up to `limit` ids: those that another column's sample is the most likely to cover.
     pub fn probes(&self, limit: usize) -> Vec<u64> {
         let by_place = self.ids().map(|id| (id, !shuffled(id)));
-        crate::tally::most_frequent(by_place, limit).into_iter().map(|entry| entry.0).collect()
+        most_frequent(by_place, limit).into_iter().map(|entry| entry.0).collect()
     }
 
     pub fn heap_size(&self) -> usize {

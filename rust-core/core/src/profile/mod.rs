@@ -98,6 +98,11 @@ pub struct Bounds {
 }
 
 impl ColumnProfile {
+    /// The rows that are neither null nor empty.
+    pub fn filled_rows(&self) -> u64 {
+        self.rows - self.nulls - self.empties.unwrap_or(0)
+    }
+
     pub fn hive_type(&self) -> HiveType {
         self.type_name.parse().unwrap_or(HiveType::Void)
     }

@@ -30,7 +30,7 @@ impl Summary {
             ..ColumnProfile::default()
         };
         profile.read_values(self.values, &self.hive_type);
-        profile.filled = share(self.rows - self.nulls - profile.empties.unwrap_or(0), self.rows);
+        profile.filled = share(profile.filled_rows(), self.rows);
         profile.distinct_share =
             profile.distinct.and_then(|distinct| share(distinct, self.rows - self.nulls));
         profiles.push(profile);

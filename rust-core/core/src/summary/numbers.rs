@@ -9,6 +9,7 @@ use std::mem::take;
 use arrow_buffer::NullBuffer;
 
 use crate::arrays::{KeySink, for_each_valid};
+use crate::tally::add_up_repeats;
 
 /// Distinct keys in ascending order, each with its number of rows.
 pub(crate) type Run<K> = Vec<(K, u64)>;
@@ -299,10 +300,7 @@ impl<K: Copy + Ord> Sorter<K> {
 
 fn into_run<K: Copy + Ord>(mut entries: Vec<(K, u64)>) -> Run<K> {
     entries.sort_unstable_by_key(|entry| entry.0);
-    entries.dedup_by(|next, kept| {
-        kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
-        next.0 == kept.0
-    });
+    add_up_repeats(&mut entries);
     entries
 }
 

@@ -182,6 +182,14 @@ pub(crate) fn rows<K>(run: &[(K, u64)]) -> u64 {
     run.iter().map(|entry| entry.1).sum()
 }
 
+/// Leaves one entry for each key of a sorted list, with all of that key's rows.
+pub(crate) fn add_up_repeats<K: Eq>(entries: &mut Vec<(K, u64)>) {
+    entries.dedup_by(|next, kept| {
+        kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+        next.0 == kept.0
+    });
+}
+
 /// The part of a run from `low` to `high`, both included.
 fn between<K: Key>(run: &[(K, u64)], low: i128, high: i128) -> &[(K, u64)] {
     let run = &run[run.partition_point(|entry| entry.0.into() < low)..];

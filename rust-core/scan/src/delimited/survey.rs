@@ -9,7 +9,8 @@ use super::dialect::Dialect;
 use super::grid::{Grid, Row};
 use super::layout::Layout;
 use crate::TextOptions;
-use crate::text::{BLOCK_BYTES, Block, Body, Evidence, Source, lock};
+use crate::lock;
+use crate::text::{BLOCK_BYTES, Block, Body, Evidence, Source};
 
 /// A wide table needs larger blocks, for batches of more than a few rows.
 const BLOCK_BYTES_PER_COLUMN: usize = 2 << 10;

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 
 use combwise_core::{Field, Result, bail};
 
-use crate::text::{self, BLOCK_BYTES, Body, MAX_COLUMNS, Position, Source, lock};
+use crate::lock;
+use crate::text::{self, BLOCK_BYTES, Body, MAX_COLUMNS, Position, Source};
 use crate::{Batch, BatchSink, DataFile, StoredFile, TextOptions};
 use plan::Plan;
 use shape::Fields;

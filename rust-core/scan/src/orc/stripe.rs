@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use combwise_core::{Context, Result, bail};
 use orc_rust::proto::column_encoding::Kind as Encoding;
@@ -13,6 +13,7 @@ use prost::Message;
 use super::stream::Stream;
 use super::tail::Tail;
 use crate::OpenFile;
+use crate::lock;
 
 const MAX_ROWS: u64 = u32::MAX as u64;
 /// A stripe footer's limit, for each type of the file and a hundred more.
@@ -132,9 +133,4 @@ impl Cache {
         self.slots.push_back((Arc::downgrade(slot), bytes));
         self.bytes += bytes;
     }
-}
-
-/// What these locks guard is valid at every step, so poisoning means nothing.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

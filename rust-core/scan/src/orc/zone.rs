@@ -7,7 +7,7 @@ use combwise_core::{Context, Result, bail};
 use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 
-use super::stripe::lock;
+use crate::lock;
 
 /// 2015-01-01 in seconds since 1970. ORC counts from that midnight in the writer's zone.
 const ORC_EPOCH: i64 = 1_420_070_400;

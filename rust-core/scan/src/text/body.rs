@@ -7,9 +7,10 @@ use combwise_core::{Error, Result, bail};
 use memchr::{memchr_iter, memrchr2};
 use rayon::prelude::*;
 
+use super::Source;
 use super::sequence::Sequence;
 use super::source::Stream;
-use super::{Source, lock};
+use crate::lock;
 
 /// A block and the positions of its values fit a core's own cache.
 pub const BLOCK_BYTES: usize = 256 << 10;

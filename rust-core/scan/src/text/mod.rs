@@ -11,8 +11,6 @@ pub mod search;
 mod sequence;
 mod source;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use combwise_core::{Context, Result};
 use rayon::prelude::*;
 
@@ -103,9 +101,4 @@ pub fn excerpt(value: &[u8]) -> String {
         Some((end, _)) => format!("{:?}...", &text[..end]),
         None => format!("{text:?}"),
     }
-}
-
-/// A worker's panic reaches the caller through rayon, so a poisoned lock has nothing to add.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
