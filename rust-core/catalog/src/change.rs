@@ -1,0 +1,108 @@
+//! What the log holds. The Java classes send the same JSON, tagged by `change`.
+
+use serde::{Deserialize, Serialize};
+
+use crate::hive::{Column, Database, DatabaseName, Partition, Table, TableRef, redact_location};
+use crate::lineage::Query;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "snake_case")]
+pub enum Change {
+    /// A database was created or altered, and is now this.
+    Database {
+        database: Database,
+    },
+    DropDatabase {
+        database: DatabaseName,
+    },
+    /// A table was created, or altered from `before`, and is now this.
+    Table {
+        table: Box<Table>,
+        before: Option<Before>,
+    },
+    DropTable {
+        table: TableRef,
+    },
+    /// Partitions were added or altered, and are now these.
+    Partitions {
+        table: TableRef,
+        partitions: Vec<Partition>,
+    },
+    DropPartitions {
+        table: TableRef,
+        names: Vec<String>,
+    },
+    /// The data changed, in the named partitions if there are any.
+    Write {
+        table: TableRef,
+        kind: WriteKind,
+        #[serde(default)]
+        partitions: Vec<String>,
+    },
+    /// A statement read the table. These are made from each [`Change::Query`].
+    Read {
+        table: TableRef,
+    },
+    Query {
+        query: Box<Query>,
+    },
+}
+
+/// What an alter started from.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Before {
+    #[serde(flatten)]
+    pub identity: TableRef,
+    pub location: Option<String>,
+    pub columns: Vec<Column>,
+    pub partition_keys: Vec<Column>,
+    /// The `alterTableOpType` of the event's context. Only Hive's own statements give one.
+    pub operation: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteKind {
+    Insert,
+    Overwrite,
+    Truncate,
+}
+
+impl Change {
+    /// Removes secrets and literals. Nothing is logged before this.
+    pub fn redact(&mut self) {
+        match self {
+            Self::Database { database } => database.redact(),
+            Self::Table { table, before } => {
+                table.redact();
+                before.iter_mut().for_each(|before| redact_location(&mut before.location));
+            }
+            Self::Partitions { partitions, .. } => {
+                partitions.iter_mut().for_each(Partition::redact);
+            }
+            Self::Query { query } => query.redact(),
+            Self::DropDatabase { .. }
+            | Self::DropTable { .. }
+            | Self::DropPartitions { .. }
+            | Self::Write { .. }
+            | Self::Read { .. } => {}
+        }
+    }
+
+    /// The tables that it is about; a renamed one comes under both its names, the new one first.
+    pub fn tables(&self) -> Vec<&TableRef> {
+        match self {
+            Self::Database { .. } | Self::DropDatabase { .. } => Vec::new(),
+            Self::Table { table, before } => {
+                [&table.identity].into_iter().chain(before.iter().map(|b| &b.identity)).collect()
+            }
+            Self::DropTable { table }
+            | Self::Partitions { table, .. }
+            | Self::DropPartitions { table, .. }
+            | Self::Write { table, .. }
+            | Self::Read { table } => vec![table],
+            Self::Query { query } => query.tables(),
+        }
+    }
+}
