@@ -19,6 +19,14 @@ pub struct Settings {
     pub lineage_wait: Duration,
     /// `combwise.compare.interval`: how often the hook compares the whole metastore. Zero is never.
     pub compare_interval: Duration,
+    /// Also true when `skip_all_temporary_tables` is.
+    pub skip_temporary_tables: bool,
+    /// External ones too.
+    pub skip_all_temporary_tables: bool,
+    pub lowercase_hdfs_paths: bool,
+    pub s3_model_v1: bool,
+    pub populate_deprecated_attributes: bool,
+    pub ignore_ddl_operations: bool,
 }
 
 /// What the admin's patterns say of a table.
@@ -39,6 +47,12 @@ impl Default for Settings {
             order_wait: Duration::from_secs(60),
             lineage_wait: Duration::from_secs(24 * 3600),
             compare_interval: Duration::from_secs(24 * 3600),
+            skip_temporary_tables: true,
+            skip_all_temporary_tables: false,
+            lowercase_hdfs_paths: false,
+            s3_model_v1: false,
+            populate_deprecated_attributes: false,
+            ignore_ddl_operations: false,
         }
     }
 }
