@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::hive::{Column, Database, DatabaseName, Partition, Table, TableRef, redact_location};
 use crate::lineage::Query;
+use crate::names::local_name;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
@@ -69,7 +70,80 @@ pub enum WriteKind {
     Truncate,
 }
 
+/// The kinds of [`Change`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Database,
+    DropDatabase,
+    Table,
+    DropTable,
+    Partitions,
+    DropPartitions,
+    Write,
+    Read,
+    Query,
+}
+
+impl Class {
+    pub const ALL: [Self; 9] = [
+        Self::Database,
+        Self::DropDatabase,
+        Self::Table,
+        Self::DropTable,
+        Self::Partitions,
+        Self::DropPartitions,
+        Self::Write,
+        Self::Read,
+        Self::Query,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Database => "database",
+            Self::DropDatabase => "drop_database",
+            Self::Table => "table",
+            Self::DropTable => "drop_table",
+            Self::Partitions => "partitions",
+            Self::DropPartitions => "drop_partitions",
+            Self::Write => "write",
+            Self::Read => "read",
+            Self::Query => "query",
+        }
+    }
+}
+
+impl Before {
+    pub fn is_renamed_to(&self, table: &Table) -> bool {
+        local_name(&self.identity) != local_name(&table.identity)
+    }
+}
+
 impl Change {
+    pub fn class(&self) -> Class {
+        match self {
+            Self::Database { .. } => Class::Database,
+            Self::DropDatabase { .. } => Class::DropDatabase,
+            Self::Table { .. } => Class::Table,
+            Self::DropTable { .. } => Class::DropTable,
+            Self::Partitions { .. } => Class::Partitions,
+            Self::DropPartitions { .. } => Class::DropPartitions,
+            Self::Write { .. } => Class::Write,
+            Self::Read { .. } => Class::Read,
+            Self::Query { .. } => Class::Query,
+        }
+    }
+
+    /// The names of its database or tables. Changes that share one are published in order.
+    pub fn subjects(&self) -> Vec<String> {
+        let mut subjects = match self {
+            Self::Database { database: Database { name, .. } }
+            | Self::DropDatabase { database: name } => vec![name.name.to_lowercase()],
+            _ => self.tables().into_iter().map(local_name).collect(),
+        };
+        subjects.dedup();
+        subjects
+    }
+
     /// Removes secrets and literals. Nothing is logged before this.
     pub fn redact(&mut self) {
         match self {

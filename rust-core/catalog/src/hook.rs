@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use combwise_core::Result;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
+pub use crate::Status;
 use crate::metastore::Reader;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -18,23 +19,6 @@ pub struct Options {
     /// Settings that count where that file has none, such as Hive's own keytab.
     pub defaults: Vec<(String, String)>,
     pub host: String,
-}
-
-#[derive(Clone, Debug, Default, Serialize)]
-pub struct Status {
-    /// Changes that the graph has not accepted yet, the waiting and refused ones included.
-    pub backlog: u64,
-    /// The age of the oldest of them.
-    pub lag_seconds: u64,
-    pub waiting: u64,
-    pub refused: u64,
-    pub published: u64,
-    pub lost_lineage: u64,
-    /// Tables and databases that are still to be compared with the metastore.
-    pub unverified: u64,
-    pub log_bytes: u64,
-    /// Why the publisher is not getting on, if it is not.
-    pub trouble: Option<String>,
 }
 
 pub struct Hook;

@@ -3,6 +3,7 @@
 
 pub mod atlas;
 pub mod change;
+mod clock;
 mod follow;
 pub mod graph;
 pub mod hive;
@@ -12,3 +13,6 @@ pub mod metastore;
 pub mod names;
 pub mod redact;
 pub mod settings;
+mod store;
+
+pub use store::{Catalog, Held, State, Status};

@@ -128,6 +128,13 @@ impl End {
         }
     }
 
+    pub fn opposite(self) -> Self {
+        match self {
+            Self::Children(relationship) => Self::Parent(relationship),
+            Self::Parent(relationship) => Self::Children(relationship),
+        }
+    }
+
     pub fn is_list(self) -> bool {
         match self {
             Self::Children(relationship) => relationship.many_children,
