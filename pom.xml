@@ -17,6 +17,7 @@
   <modules>
     <module>java-bindings</module>
     <module>hive-udfs</module>
+    <module>atlas-hook</module>
     <module>integration/engines</module>
     <module>integration/orc</module>
   </modules>
@@ -67,6 +68,26 @@
         <plugin>
           <artifactId>maven-shade-plugin</artifactId>
           <version>3.6.1</version>
+          <!-- One jar with the bindings and the native library inside. -->
+          <executions>
+            <execution>
+              <goals>
+                <goal>shade</goal>
+              </goals>
+              <configuration>
+                <createDependencyReducedPom>false</createDependencyReducedPom>
+                <outputFile>${project.build.directory}/${bundle.name}.jar</outputFile>
+                <filters>
+                  <filter>
+                    <artifact>io.combwise:combwise-bindings</artifact>
+                    <excludes>
+                      <exclude>META-INF/**</exclude>
+                    </excludes>
+                  </filter>
+                </filters>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>

@@ -50,29 +50,14 @@
     </dependency>
   </dependencies>
 
+  <properties>
+    <bundle.name>combwise</bundle.name>
+  </properties>
+
   <build>
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
-        <executions>
-          <execution>
-            <goals>
-              <goal>shade</goal>
-            </goals>
-            <configuration>
-              <createDependencyReducedPom>false</createDependencyReducedPom>
-              <outputFile>${project.build.directory}/combwise.jar</outputFile>
-              <filters>
-                <filter>
-                  <artifact>io.combwise:combwise-bindings</artifact>
-                  <excludes>
-                    <exclude>META-INF/**</exclude>
-                  </excludes>
-                </filter>
-              </filters>
-            </configuration>
-          </execution>
-        </executions>
       </plugin>
     </plugins>
   </build>

@@ -8,21 +8,22 @@ MATRIX ?= hive-3.1 hive-4.0 hive-4.2 spark-3.5
 JVM_BUILD := integration/engines/target
 JVM_MVN = $(MVN) -Dnative.directory="$(BUILD)/release"
 JVM_RUN = "$(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java" -Dcombwise.jdks="$(JDKS)" -cp $(JVM_BUILD)/classes
+schemas = $(1:%=$(JVM_BUILD)/schemas/hive-schema-%.derby.sql)
 class_paths = $(1:%=$(JVM_BUILD)/%.classpath)
 test_on = $(JVM_MVN) -pl integration/engines test -Dcombwise.root="$(CURDIR)" \
 	-Dcombwise.jdks="$(JDKS)" -Dcombwise.engines="$(1)"
 
 .PHONY: jar launchers test-java test-matrix demo-hive bench-sql lint-java
 
-jar: ## Build hive-udfs/target/combwise.jar
+jar: ## Build hive-udfs/target/combwise.jar and atlas-hook/target/combwise-hook.jar
 	@cargo build --release --locked -p combwise-jni
-	@$(JVM_MVN) -q -pl hive-udfs -am package -DskipTests >&2
+	@$(JVM_MVN) -q -pl hive-udfs,atlas-hook -am package -DskipTests >&2
 
 launchers: jar
 	@$(JVM_MVN) -q -pl integration/engines compile >&2
 
 test-java: jar $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive 4.1 and Spark 4
-	$(JVM_MVN) -pl hive-udfs -am test
+	$(JVM_MVN) -pl hive-udfs,atlas-hook -am test
 	$(call test_on,$(ENGINES))
 
 test-matrix: jar $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX)) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
@@ -43,6 +44,15 @@ $(JVM_BUILD)/%.classpath: integration/engines/class-paths.xml
 	@$(MVN) -q -f $< -P$* dependency:build-classpath -DincludeScope=runtime \
 		-Dmdep.outputFile="$(abspath $@)" >&2
 	@touch $@
+
+# The scripts that make a metastore's tables are in no jar. A release has the older ones too.
+$(JVM_BUILD)/schemas/hive-schema-%.derby.sql:
+	@echo "Fetching the metastore schemas of Hive $* ..." >&2
+	@$(MVN) -q -N dependency:unpack -Dartifact=org.apache.hive:hive:$*:zip:source-release \
+		-Dmdep.unpack.includes='**/main/sql/derby/hive-schema-?.?.0.derby.sql' \
+		-Dmdep.overWriteReleases -DmarkersDirectory="$(abspath $@).d" -DoutputDirectory="$(abspath $@).d" >&2
+	@find $@.d -name '*.sql' -exec cp {} $(@D) \;
+	@rm -r $@.d
 
 $(JDKS)/jdk-%/bin/java:
 	@command -v micromamba >/dev/null || { echo "JDK $* comes from conda-forge: install" \

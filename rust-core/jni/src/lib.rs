@@ -3,6 +3,8 @@
 
 mod batch;
 mod guard;
+mod hook;
+mod logger;
 mod native_library;
 mod overlaps;
 mod result;

@@ -42,17 +42,12 @@ public enum Engine {
 
   /** Starts the engine in this JVM, which must have its class path. */
   Session start(Path home) throws IOException, InterruptedException, SQLException {
-    switch (this) {
-      case HIVE_3_1:
-        return HiveServerSession.embedded(HiveLauncher.onMapReduce(home));
-      case HIVE_4_0:
-        return HiveServerSession.listening(HiveLauncher.onTez(home));
-      case HIVE_4_1:
-      case HIVE_4_2:
-        return new HiveDriverSession(HiveLauncher.onTez(home));
-      default:
-        return SparkLauncher.start(home);
-    }
+    return isSpark() ? SparkLauncher.start(home) : HiveLauncher.start(this);
+  }
+
+  /** The script that makes the metastore's tables. */
+  String schema() {
+    return "hive-schema-" + label.substring("hive-".length()) + ".0.derby.sql";
   }
 
   @Override

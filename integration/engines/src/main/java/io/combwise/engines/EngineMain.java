@@ -5,10 +5,21 @@ import java.io.IOException;
 import java.io.ObjectInputStream;
 import java.io.ObjectOutputStream;
 import java.io.PrintStream;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Paths;
+import javax.management.JMException;
+import javax.management.MBeanAttributeInfo;
+import javax.management.MBeanServer;
+import javax.management.ObjectName;
 
 /** The main class of an engine's JVM. It answers statements from its parent until that is gone. */
 public final class EngineMain {
+  /** No statement: asks for the attributes of the hook's MXBean. */
+  static final String HOOK_STATUS = "!status";
+
+  /** No statement: answered as soon as the engine is ready. */
+  static final String READY = "!ready";
+
   private EngineMain() {}
 
   public static void main(String[] arguments) {
@@ -36,7 +47,10 @@ public final class EngineMain {
       String sql = (String) statements.readObject();
       Object answer;
       try {
-        answer = session.run(sql);
+        answer =
+            sql.equals(READY)
+                ? new Rows()
+                : sql.equals(HOOK_STATUS) ? hookStatus() : session.run(sql);
       } catch (Exception e) {
         e.printStackTrace();
         answer = messages(e);
@@ -45,6 +59,16 @@ public final class EngineMain {
       answers.writeObject(answer);
       answers.flush();
     }
+  }
+
+  private static Rows hookStatus() throws JMException {
+    MBeanServer server = ManagementFactory.getPlatformMBeanServer();
+    ObjectName hook = new ObjectName("io.combwise:type=Hook");
+    Rows rows = new Rows("attribute", "value");
+    for (MBeanAttributeInfo attribute : server.getMBeanInfo(hook).getAttributes()) {
+      rows.add(new Object[] {attribute.getName(), server.getAttribute(hook, attribute.getName())});
+    }
+    return rows;
   }
 
   private static String messages(Throwable failure) {

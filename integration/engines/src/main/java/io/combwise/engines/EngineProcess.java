@@ -12,9 +12,10 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** A real Hive or Spark in a JVM of its own, with the Combwise functions registered. */
@@ -23,7 +24,9 @@ public final class EngineProcess implements AutoCloseable {
   public static final Path ROOT =
       Paths.get(System.getProperty("combwise.root", "")).toAbsolutePath();
 
-  private static final Path BUILD = ROOT.resolve("integration/engines/target");
+  public static final Path HOOK_JAR = ROOT.resolve("atlas-hook/target/combwise-hook.jar");
+
+  static final Path BUILD = ROOT.resolve("integration/engines/target");
   private static final String OPENED_PACKAGES =
       "java.io java.lang java.lang.invoke java.lang.reflect java.net java.nio java.time java.util"
           + " java.util.concurrent java.util.concurrent.atomic java.util.regex sun.nio.ch"
@@ -32,24 +35,27 @@ public final class EngineProcess implements AutoCloseable {
   private final Engine engine;
   private final Path home;
   private final Path log;
+  private final String metastoreUri;
+  private final boolean registersFunctions;
   private final Process process;
   private final Thread cleanUp = new Thread(this::stop);
   private ObjectOutputStream statements;
   private ObjectInputStream answers;
 
-  /** Starts the JVM and returns at once. The first statement waits until the engine is ready. */
   public EngineProcess(Engine engine, String... jvmOptions) throws IOException {
+    this(engine, new HiveOptions().jvm(jvmOptions));
+  }
+
+  /** Starts the JVM and returns at once. The first statement waits until the engine is ready. */
+  public EngineProcess(Engine engine, HiveOptions options) throws IOException {
     this.engine = engine;
-    String classPath = read(BUILD.resolve(engine + ".classpath")).trim();
-    List<String> command = new ArrayList<>();
-    command.add(javaHome(engine.jdk()).resolve("bin/java").toString());
-    if (engine.jdk() > 8) {
-      for (String name : OPENED_PACKAGES.split(" ")) {
-        command.add("--add-opens=java.base/" + name + "=ALL-UNNAMED");
-      }
-    }
     home = Files.createTempDirectory("combwise-" + engine + "-");
-    log = BUILD.resolve(engine + ".log");
+    log = BUILD.resolve(engine + options.name + ".log");
+    metastoreUri = engine.isSpark() ? null : options.write(engine, home).get(HiveOptions.URIS);
+    registersFunctions = options.runsQueries();
+    List<String> command = new ArrayList<>();
+    command.add(javaHome().resolve("bin/java").toString());
+    command.addAll(openedPackages());
     command.add("-Djava.io.tmpdir=" + Files.createDirectory(home.resolve("tmp")));
     command.add("-Dfile.encoding=UTF-8");
     command.add("-Dlog4j.configurationFile=engine-log4j2.properties");
@@ -57,14 +63,13 @@ public final class EngineProcess implements AutoCloseable {
     command.add("-XX:+DisplayVMOutputToStderr");
     // A full code cache is reported on standard output even so, and Spark fills a small one.
     command.add("-XX:ReservedCodeCacheSize=512m");
-    command.addAll(Arrays.asList(jvmOptions));
+    command.addAll(options.jvmOptions);
     command.add(EngineMain.class.getName());
     command.add(engine.toString());
     ProcessBuilder builder =
         new ProcessBuilder(command).directory(home.toFile()).redirectError(log.toFile());
-    builder
-        .environment()
-        .put("CLASSPATH", BUILD.resolve("classes") + File.pathSeparator + classPath);
+    String hook = options.hasHook() ? File.pathSeparator + HOOK_JAR : "";
+    builder.environment().put("CLASSPATH", classPath() + hook);
     builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
     process = builder.start();
     Runtime.getRuntime().addShutdownHook(cleanUp);
@@ -77,6 +82,39 @@ public final class EngineProcess implements AutoCloseable {
   /** A directory that is deleted with the engine. */
   public Path home() {
     return home;
+  }
+
+  /** Empty if the metastore is embedded. */
+  public String metastoreUri() {
+    return metastoreUri;
+  }
+
+  /** The engine's jars and its hive-site.xml, without the hook. */
+  public String classPath() throws IOException {
+    return String.join(
+        File.pathSeparator,
+        home.resolve("conf").toString(),
+        BUILD.resolve("classes").toString(),
+        read(BUILD.resolve(engine + ".classpath")).trim());
+  }
+
+  /** JDK 17 is the one that runs this code; {@code make test-matrix} installs the others. */
+  public Path javaHome() {
+    return engine.jdk() == 17
+        ? Paths.get(System.getProperty("java.home"))
+        : Paths.get(System.getProperty("combwise.jdks"), "jdk-" + engine.jdk());
+  }
+
+  public EngineProcess awaitReady() throws SQLException {
+    run(EngineMain.READY);
+    return this;
+  }
+
+  /** The attributes of the hook's MXBean, such as {@code Backlog}. */
+  public Map<String, String> hookStatus() throws SQLException {
+    Map<String, String> status = new TreeMap<>();
+    run(EngineMain.HOOK_STATUS).values().forEach(row -> status.put(row.get(0), row.get(1)));
+    return status;
   }
 
   /** All that the engine has logged. */
@@ -106,6 +144,9 @@ public final class EngineProcess implements AutoCloseable {
   private void connect() throws IOException, SQLException {
     answers = new ObjectInputStream(process.getInputStream());
     statements = new ObjectOutputStream(process.getOutputStream());
+    if (!registersFunctions) {
+      return;
+    }
     // Not in the working directory, where Tez links and unlinks a file of that name.
     Path jar = home.resolve("tmp/combwise.jar");
     run("ADD JAR " + Files.copy(ROOT.resolve("hive-udfs/target/combwise.jar"), jar));
@@ -114,6 +155,7 @@ public final class EngineProcess implements AutoCloseable {
     }
   }
 
+  /** Kills the JVM, as {@code kill -9} does, and deletes its home. */
   @Override
   public void close() {
     Runtime.getRuntime().removeShutdownHook(cleanUp);
@@ -133,11 +175,12 @@ public final class EngineProcess implements AutoCloseable {
     }
   }
 
-  /** JDK 17 is the one that runs this code; {@code make test-matrix} installs the others. */
-  private static Path javaHome(int jdk) {
-    return jdk == 17
-        ? Paths.get(System.getProperty("java.home"))
-        : Paths.get(System.getProperty("combwise.jdks"), "jdk-" + jdk);
+  private List<String> openedPackages() {
+    List<String> options = new ArrayList<>();
+    for (String name : engine.jdk() > 8 ? OPENED_PACKAGES.split(" ") : new String[0]) {
+      options.add("--add-opens=java.base/" + name + "=ALL-UNNAMED");
+    }
+    return options;
   }
 
   private static String read(Path file) throws IOException {

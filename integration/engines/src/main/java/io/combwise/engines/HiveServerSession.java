@@ -6,7 +6,6 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.Map;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hive.service.server.HiveServer2;
 
@@ -19,26 +18,22 @@ final class HiveServerSession implements Session {
   }
 
   /** Starts a server inside the JDBC driver, with no socket. */
-  static Session embedded(Map<String, String> settings) throws SQLException {
-    HiveServerSession session = new HiveServerSession("jdbc:hive2://");
-    for (Map.Entry<String, String> setting : settings.entrySet()) {
-      session.run("SET " + setting);
-    }
-    return session;
+  static Session embedded() throws SQLException {
+    return new HiveServerSession("jdbc:hive2://");
   }
 
   /** Starts a server on a free loopback port. */
   static Session listening(HiveConf conf) throws IOException, InterruptedException, SQLException {
-    int port = HiveLauncher.freePort();
-    conf.set("hive.server2.thrift.bind.host", HiveLauncher.LOOPBACK);
+    int port = Ports.free();
+    conf.set("hive.server2.thrift.bind.host", Ports.LOOPBACK);
     conf.setInt("hive.server2.thrift.port", port);
     conf.set("hive.server2.webui.port", "-1");
     conf.set("hive.server2.tez.initialize.default.sessions", "false");
     HiveServer2 server = new HiveServer2();
     server.init(conf);
     server.start();
-    HiveLauncher.awaitPort(port, Thread.currentThread());
-    return new HiveServerSession("jdbc:hive2://" + HiveLauncher.LOOPBACK + ":" + port + "/default");
+    Ports.await(port, Thread.currentThread());
+    return new HiveServerSession("jdbc:hive2://" + Ports.LOOPBACK + ":" + port + "/default");
   }
 
   @Override
