@@ -45,6 +45,8 @@ final class MetastoreSettings {
     }
     set(conf, "hive.metastore.event.db.notification.api.auth", "false");
     set(conf, "hive.metastore.limit.partition.request", "-1");
+    // A client copies this into a static field, which the sessions of HiveServer2 use too.
+    conf.unset("hive.metastore.client.capabilities");
     if (get(conf, "hive.metastore.rawstore.impl").endsWith(".CachedStore")) {
       // A cache lags behind other metastores.
       String cached = get(conf, "hive.metastore.cached.rawstore.impl");
@@ -59,7 +61,7 @@ final class MetastoreSettings {
   static Configuration remote(Configuration site) {
     Configuration conf = unfiltered(site);
     // Otherwise Hive 4 rewrites the locations of databases and can hide buckets.
-    set(conf, "metastore.client.capabilities", "MANAGERAWMETADATA");
+    set(conf, "hive.metastore.client.capabilities", "MANAGERAWMETADATA");
     return conf;
   }
 

@@ -189,7 +189,7 @@ public final class HiveOptions {
       set("hive.user.install.directory", home.resolve("users"));
       // What HiveServer2 tells the metastore that it can do. A bare driver tells nothing.
       set(
-          "metastore.client.capabilities",
+          "hive.metastore.client.capabilities",
           "EXTREAD,EXTWRITE,HIVEBUCKET2,HIVECACHEINVALIDATE,HIVEFULLACIDREAD,HIVEFULLACIDWRITE,"
               + "HIVEMANAGEDINSERTREAD,HIVEMANAGEDINSERTWRITE,HIVEMANAGESTATS,HIVEMQT,"
               + "HIVEONLYMQTWRITE,HIVESQL");
