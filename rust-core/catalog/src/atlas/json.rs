@@ -166,10 +166,13 @@ impl Body {
         self.attributes.get(attribute)?["guid"].as_str()
     }
 
-    /// Atlas lists every attribute that is not set, and repeats older links among them.
+    /// Atlas lists every attribute that is not set, and repeats some links among them.
     fn stored(&self) -> Stored {
+        let is_links = |items: &Vec<Value>| items.iter().all(|item| item.get("guid").is_some());
         let attributes = self.attributes.iter().filter(|(name, value)| {
-            !(value.is_null() || *name == NAME || self.relationship_attributes.contains_key(*name))
+            let linked = self.relationship_attributes.contains_key(*name)
+                || value.as_array().is_some_and(is_links);
+            !(value.is_null() || *name == NAME || linked)
         });
         Stored {
             id: self.guid.clone(),
