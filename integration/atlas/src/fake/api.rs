@@ -142,7 +142,9 @@ fn entities(view: View, ids: &[Id], query: &mut Query) -> Outcome<Value> {
 fn post(types: &Types, store: &mut Store, path: &[&str], body: &[u8]) -> Outcome<Value> {
     if path == ["entity", "bulk"] {
         let placeholders = write::upsert(types, store, &serde_json::from_slice(body)?)?;
-        return mutations(View { types, store }, &placeholders);
+        let mut reply = mutations(View { types, store })?;
+        reply["guidAssignments"] = placeholders.iter().map(|(key, &id)| (key, guid(id))).collect();
+        return Ok(reply);
     }
     let body: Value = serde_json::from_slice(body)?;
     let items = body.as_array().into_iter().flatten();
@@ -217,10 +219,10 @@ fn delete(types: &Types, store: &mut Store, path: &[&str], query: &mut Query) ->
         _ => return not_implemented("DELETE", path),
     };
     ids.into_iter().try_for_each(|id| store.delete(types, id))?;
-    mutations(View { types, store }, &BTreeMap::new())
+    mutations(View { types, store })
 }
 
-fn mutations(view: View, placeholders: &BTreeMap<String, Id>) -> Outcome<Value> {
+fn mutations(view: View) -> Outcome<Value> {
     let store = view.store;
     let changed: HashSet<Id> = store.changes.iter().map(|&(_, id)| id).collect();
     let touched =
@@ -234,9 +236,6 @@ fn mutations(view: View, placeholders: &BTreeMap<String, Id>) -> Outcome<Value> 
     let mut reply = json!({});
     if !mutated.is_empty() {
         reply["mutatedEntities"] = json!(mutated);
-    }
-    if !placeholders.is_empty() {
-        reply["guidAssignments"] = placeholders.iter().map(|(key, &id)| (key, guid(id))).collect();
     }
     Ok(reply)
 }

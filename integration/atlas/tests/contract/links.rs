@@ -15,7 +15,7 @@ fn a_list_replaces_the_stored_one_and_a_dropped_child_is_deleted_but_still_shown
 
     let read = scene.get(&format!("entity/guid/{}", guid(&table)), &[]).ok();
     assert_eq!(read["referredEntities"][guid(&b)]["status"], "DELETED");
-    assert_eq!(scene.write(&[&table]).ok(), json!({}));
+    assert_eq!(scene.write(&[&table]).ok(), json!({"guidAssignments": {}}));
 }
 
 #[test]
