@@ -34,7 +34,9 @@ def fetch(artifact: str, directory: Path) -> bool:
     """Copies one Maven artifact, without its dependencies, into a directory."""
     directory.mkdir(parents=True, exist_ok=True)
     command = ["mvn", "-B", "-q", "dependency:copy", f"-Dartifact={artifact}"]
-    return subprocess.run([*command, f"-DoutputDirectory={directory}"], cwd=directory).returncode == 0
+    return (
+        subprocess.run([*command, f"-DoutputDirectory={directory}"], cwd=directory).returncode == 0
+    )
 
 
 def find_war(home: Path) -> Path:
