@@ -1,41 +1,100 @@
 //! Statements as processes, with table and column lineage.
 
-use serde::{Deserialize, Serialize};
+mod batch;
+mod columns;
+mod entities;
+mod external;
+mod paths;
+mod process_name;
+mod query;
+mod statement;
+mod tables;
+
+use std::collections::HashMap;
+
+pub(crate) use external::of_external_table;
+pub use query::{ColumnName, Dependency, Derivation, Input, Object, Output, Query};
 
 use crate::follow::{Outcome, Step, Target};
-use crate::graph::{Attempt, Entity, Reference};
-use crate::hive::{Table, TableRef};
-use crate::settings::Settings;
-
-/// A statement that HiveServer2 has run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Query {}
-
-impl Query {
-    pub fn redact(&mut self) {}
-
-    /// Every table that it reads or writes.
-    pub fn tables(&self) -> Vec<&TableRef> {
-        Vec::new()
-    }
-
-    /// The tables whose count of reads it raises, each once.
-    pub fn reads(&self) -> Vec<&TableRef> {
-        Vec::new()
-    }
-
-    /// Whether it gives the graph anything. A plain SELECT stays in the log only.
-    pub fn has_lineage(&self) -> bool {
-        false
-    }
-}
+use crate::graph::types::{DATABASE, DATABASE_DDLS};
+use crate::graph::{Attempt, Id, Reference};
+use batch::{Batch, Processes};
+use columns::ColumnLineage;
+use statement::Statement;
+use tables::Located;
 
 /// Publishes statements, given in the order that they ran. One outcome for each.
-pub(crate) fn publish(_target: &Target, steps: &[Step<Query>]) -> Attempt<Vec<Outcome>> {
-    Ok(steps.iter().map(|_| Outcome::Done).collect())
+pub(crate) fn publish(target: &Target, steps: &[Step<Query>]) -> Attempt<Vec<Outcome>> {
+    let located = Located::read(target, steps.iter().map(|step| step.change))?;
+    let databases = read_databases(target, steps)?;
+    let mut batch = Batch::default();
+    let mut statements = Vec::new();
+    let outcomes = steps.iter().map(|step| {
+        let waiting = match database(target, step.change) {
+            Some(name) => add_database_ddl(&mut batch, step, &name, databases.get(&name)),
+            None => prepare(target, &located, step).map(|statement| statements.push(statement)),
+        };
+        waiting.map_or_else(Outcome::Waiting, |()| Outcome::Done)
+    });
+    let outcomes = outcomes.collect();
+
+    let processes = Processes::read(target.graph, &statements)?;
+    for statement in &statements {
+        statement.add_to(&mut batch, &processes);
+    }
+    batch.write(target.graph)?;
+    Ok(outcomes)
 }
 
-/// The process from an external table's location to the table, with the location's entities.
-pub(crate) fn of_external_table(_: &Settings, _table: &Table, _entity: Reference) -> Vec<Entity> {
-    Vec::new()
+/// The error says what it waits for.
+fn prepare<'a>(
+    target: &Target<'a>,
+    located: &'a Located,
+    step: &Step<'a, Query>,
+) -> Result<Statement<'a>, String> {
+    let query = step.change;
+    let tables = located.of(target, query).map_err(|table| absent("table", &table))?;
+    let columns = ColumnLineage::new(query, &tables);
+    match columns.missing {
+        Some(name) if !step.overdue => {
+            Err(absent("column", &format!("{}.{}", name.table, name.column)))
+        }
+        _ => Ok(Statement { settings: target.settings, query, tables, columns }),
+    }
+}
+
+/// The name of the database that a statement creates or alters, unless that is ignored.
+fn database(target: &Target, query: &Query) -> Option<String> {
+    let Object::Database(database) = &query.targets().next()?.object else { return None };
+    Some(target.settings.namespace.database(database)).filter(|name| !target.settings.ignores(name))
+}
+
+fn read_databases(target: &Target, steps: &[Step<Query>]) -> Attempt<HashMap<String, Id>> {
+    let mut names: Vec<_> = steps.iter().filter_map(|step| database(target, step.change)).collect();
+    names.sort();
+    names.dedup();
+    let found = target.graph.find(DATABASE, &names)?.into_iter().flatten();
+    Ok(found.map(|database| (database.name, database.id)).collect())
+}
+
+fn add_database_ddl(
+    batch: &mut Batch,
+    step: &Step<Query>,
+    name: &str,
+    id: Option<&Id>,
+) -> Result<(), String> {
+    match id {
+        Some(id) => {
+            let database = Reference::Id(DATABASE, id.clone());
+            batch.add_history([entities::ddl(step.change, &DATABASE_DDLS, name, database)]);
+            Ok(())
+        }
+        // It has been dropped since, and its history with it.
+        None if step.overdue => Ok(()),
+        None => Err(absent("database", name)),
+    }
+}
+
+fn absent(kind: &str, name: &str) -> String {
+    format!("the {kind} {name} has not arrived from the metastore")
 }
