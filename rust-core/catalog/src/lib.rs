@@ -11,6 +11,7 @@ pub mod hook;
 pub mod lineage;
 pub mod metastore;
 pub mod names;
+pub mod reader_process;
 pub mod redact;
 pub mod settings;
 mod store;

@@ -144,14 +144,23 @@ impl Connection {
         let address = &self.servers.addresses[server];
         let response = self.send(server, request)?;
         let status = response.status();
-        if status == StatusCode::UNAUTHORIZED {
+        let body = response.bytes().map_err(|error| self.unreachable(server, error))?;
+        let json = if status == StatusCode::NO_CONTENT { b"{}" } else { &body[..] };
+        if let Some(Ok(answer)) = status.is_success().then(|| serde_json::from_slice(json)) {
+            return Ok(answer);
+        }
+        let fault = Fault::of_answer(address, status, &body);
+        if fault.is_away() {
+            *lock(&self.sessions[server]) = Jar::default();
+        }
+        // Hadoop's filter answers 403 to a ticket that it cannot read.
+        if status == StatusCode::UNAUTHORIZED
+            || (status == StatusCode::FORBIDDEN && fault.is_away())
+        {
             let advice = login::advice(&self.servers.login);
             return Err(Fault::away(format!("{address} answered {status}: {advice}")));
         }
-        let body = response.bytes().map_err(|error| self.unreachable(server, error))?;
-        let json = if status == StatusCode::NO_CONTENT { b"{}" } else { &body[..] };
-        let answer = status.is_success().then(|| serde_json::from_slice(json).ok());
-        answer.flatten().ok_or_else(|| Fault::of_answer(address, status, &body))
+        Err(fault)
     }
 
     /// Logs in again if the session has ended.

@@ -56,7 +56,8 @@ impl Properties {
     }
 
     pub fn set_default(&mut self, key: &str, value: &str) {
-        let value = value.replace('\\', r"\\").replace(',', r"\,");
+        let escaped = || value.replace('\\', r"\\").replace(',', r"\,");
+        let value = if value.contains(',') { escaped() } else { value.to_owned() };
         self.entries.entry(key.to_owned()).or_insert(vec![Entry { value, file: None }]);
     }
 
@@ -208,8 +209,11 @@ fn in_java_syntax(text: &str) -> String {
     java + "\n"
 }
 
-/// At commas. A backslash escapes a comma or a backslash, and is itself before anything else.
+/// Only in a value with a comma does a backslash escape a comma or another backslash.
 fn split(value: &str) -> Vec<String> {
+    if !value.contains(',') {
+        return vec![value.to_owned()];
+    }
     let (mut items, mut item) = (Vec::new(), String::new());
     let mut characters = value.chars().peekable();
     while let Some(character) = characters.next() {
