@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::env;
 use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
 use std::thread::{self, JoinHandle};
 
@@ -43,7 +43,8 @@ pub struct Installation {
     /// Why the jar's library does not load, if it does not.
     pub native_error: Option<String>,
     pub hook_on_class_path: bool,
-    pub lineage_switch: LineageSwitch,
+    /// A standalone metastore has none.
+    pub lineage_switch: Option<LineageSwitch>,
     pub settings: BTreeMap<String, Option<String>>,
 }
 
@@ -113,11 +114,7 @@ impl Launch {
             bail!("HIVE_HOME is {}, which has no lib directory", home.display());
         }
         let mut entries = Vec::from_iter(hive_conf_directory());
-        entries.extend([home.join("lib/*"), home.join("auxlib/*")]);
-        let auxiliary = env::var("HIVE_AUX_JARS_PATH").unwrap_or_default().replace("file://", "");
-        for entry in auxiliary.split([',', ':']).filter(|entry| !entry.is_empty()).map(Path::new) {
-            entries.push(if entry.is_dir() { entry.join("*") } else { entry.to_owned() });
-        }
+        entries.push(home.join("lib/*"));
         let hadoop = program("HADOOP_HOME", "hadoop");
         let place = || {
             format!("`{} classpath` (set HADOOP_HOME, or give --hive-classpath)", hadoop.display())
