@@ -3,6 +3,8 @@
 MVN ?= mvn -B --no-transfer-progress
 JDKS ?= $(CACHE)
 ENGINES ?= hive-4.1 spark-4
+HIVE ?= hive-4.1
+KILLS ?= 100
 MATRIX ?= hive-3.1 hive-4.0 hive-4.2 spark-3.5
 
 JVM_BUILD := integration/engines/target
@@ -11,9 +13,9 @@ JVM_RUN = "$(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java" -Dcombwise.jdks="$(JDKS)" -
 schemas = $(1:%=$(JVM_BUILD)/schemas/hive-schema-%.derby.sql)
 class_paths = $(1:%=$(JVM_BUILD)/%.classpath)
 test_on = $(JVM_MVN) -pl integration/engines test -Dcombwise.root="$(CURDIR)" \
-	-Dcombwise.jdks="$(JDKS)" -Dcombwise.engines="$(1)"
+	-Dcombwise.jdks="$(JDKS)" -Dcombwise.engines="$(1)" $(2)
 
-.PHONY: jar launchers test-java test-matrix demo-hive bench-sql lint-java
+.PHONY: jar launchers test-java hook-tools test-hook test-cluster test-kills test-matrix demo-hive bench-sql lint-java
 
 jar: ## Build hive-udfs/target/combwise.jar and atlas-hook/target/combwise-hook.jar
 	@cargo build --release --locked -p combwise-jni
@@ -24,9 +26,20 @@ launchers: jar
 
 test-java: jar $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive 4.1 and Spark 4
 	$(JVM_MVN) -pl hive-udfs,atlas-hook -am test
-	$(call test_on,$(ENGINES))
+	$(call test_on,$(ENGINES),-DexcludedGroups=hook)
 
-test-matrix: jar $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX)) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
+hook-tools: jar combwise $(call schemas,4.1.0)
+	@cargo build --release --locked -p combwise-test-atlas
+
+test-hook: hook-tools $(call class_paths,$(HIVE)) ## Test the hook in Hive 4.1, on a fake Atlas or that of ATLAS_URL
+	$(call test_on,$(HIVE),-Dgroups=hook)
+
+test-cluster: test-kills ## Run the slow tests of a cluster's failures
+
+test-kills: hook-tools $(call class_paths,$(HIVE))
+	$(call test_on,$(HIVE),-Dtest='KillTest#atRandomPoints' -Dcombwise.kills=$(KILLS))
+
+test-matrix: hook-tools $(call schemas,4.2.0) $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX)) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
 	$(call test_on,$(MATRIX))
 
 demo-hive: launchers $(call class_paths,hive-4.1) ## Start Hive on the example warehouse, with a SQL prompt

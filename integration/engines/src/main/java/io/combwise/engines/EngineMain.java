@@ -17,7 +17,7 @@ public final class EngineMain {
   /** No statement: asks for the attributes of the hook's MXBean. */
   static final String HOOK_STATUS = "!status";
 
-  /** No statement: answered as soon as the engine is ready. */
+  /** No statement: answered with the process id, as soon as the engine is ready. */
   static final String READY = "!ready";
 
   private EngineMain() {}
@@ -47,10 +47,7 @@ public final class EngineMain {
       String sql = (String) statements.readObject();
       Object answer;
       try {
-        answer =
-            sql.equals(READY)
-                ? new Rows()
-                : sql.equals(HOOK_STATUS) ? hookStatus() : session.run(sql);
+        answer = answer(session, sql);
       } catch (Exception e) {
         e.printStackTrace();
         answer = messages(e);
@@ -59,6 +56,15 @@ public final class EngineMain {
       answers.writeObject(answer);
       answers.flush();
     }
+  }
+
+  private static Rows answer(Session session, String sql) throws Exception {
+    if (sql.equals(READY)) {
+      Rows rows = new Rows("pid");
+      rows.add(new Object[] {ManagementFactory.getRuntimeMXBean().getName().split("@")[0]});
+      return rows;
+    }
+    return sql.equals(HOOK_STATUS) ? hookStatus() : session.run(sql);
   }
 
   private static Rows hookStatus() throws JMException {

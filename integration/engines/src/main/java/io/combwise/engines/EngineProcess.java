@@ -35,7 +35,7 @@ public final class EngineProcess implements AutoCloseable {
   private final Engine engine;
   private final Path home;
   private final Path log;
-  private final String metastoreUri;
+  private final Map<String, String> settings;
   private final boolean registersFunctions;
   private final Process process;
   private final Thread cleanUp = new Thread(this::stop);
@@ -51,11 +51,10 @@ public final class EngineProcess implements AutoCloseable {
     this.engine = engine;
     home = Files.createTempDirectory("combwise-" + engine + "-");
     log = BUILD.resolve(engine + options.name + ".log");
-    metastoreUri = engine.isSpark() ? null : options.write(engine, home).get(HiveOptions.URIS);
+    settings = engine.isSpark() ? new TreeMap<>() : options.write(engine, home);
     registersFunctions = options.runsQueries();
-    List<String> command = new ArrayList<>();
-    command.add(javaHome().resolve("bin/java").toString());
-    command.addAll(openedPackages());
+    List<String> command = new ArrayList<>(options.wrapper);
+    command.addAll(java());
     command.add("-Djava.io.tmpdir=" + Files.createDirectory(home.resolve("tmp")));
     command.add("-Dfile.encoding=UTF-8");
     command.add("-Dlog4j.configurationFile=engine-log4j2.properties");
@@ -86,7 +85,12 @@ public final class EngineProcess implements AutoCloseable {
 
   /** Empty if the metastore is embedded. */
   public String metastoreUri() {
-    return metastoreUri;
+    return setting(HiveOptions.URIS);
+  }
+
+  /** As in its hive-site.xml. */
+  public String setting(String key) {
+    return settings.get(key);
   }
 
   /** The engine's jars and its hive-site.xml, without the hook. */
@@ -155,6 +159,17 @@ public final class EngineProcess implements AutoCloseable {
     }
   }
 
+  /** Asks the JVM to end, as a service manager does, and waits until it has. */
+  public void shutDown() throws IOException, InterruptedException, SQLException {
+    // Process.destroy would also close the JVM's input, at whose end it halts.
+    new ProcessBuilder("sh", "-c", "kill " + pid()).start().waitFor();
+    process.waitFor();
+  }
+
+  public String pid() throws SQLException {
+    return run(EngineMain.READY).values().get(0).get(0);
+  }
+
   /** Kills the JVM, as {@code kill -9} does, and deletes its home. */
   @Override
   public void close() {
@@ -165,9 +180,7 @@ public final class EngineProcess implements AutoCloseable {
   private void stop() {
     try {
       process.destroyForcibly().waitFor();
-      try (Stream<Path> files = Files.walk(home)) {
-        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
-      }
+      deleteTree(home);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } catch (InterruptedException e) {
@@ -175,8 +188,18 @@ public final class EngineProcess implements AutoCloseable {
     }
   }
 
-  private List<String> openedPackages() {
+  static void deleteTree(Path directory) throws IOException {
+    if (Files.exists(directory)) {
+      try (Stream<Path> files = Files.walk(directory)) {
+        files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
+      }
+    }
+  }
+
+  /** The start of a command that runs this engine's classes. */
+  List<String> java() {
     List<String> options = new ArrayList<>();
+    options.add(javaHome().resolve("bin/java").toString());
     for (String name : engine.jdk() > 8 ? OPENED_PACKAGES.split(" ") : new String[0]) {
       options.add("--add-opens=java.base/" + name + "=ALL-UNNAMED");
     }

@@ -25,11 +25,13 @@ public final class HiveOptions {
   static final String METASTORE_ONLY = "launcher.metastore.only";
 
   final List<String> jvmOptions = new ArrayList<>();
+  final List<String> wrapper = new ArrayList<>();
   String name = "";
 
   private final Map<String, String> settings = new TreeMap<>();
   private boolean queryHook;
   private boolean acid;
+  private boolean notificationLog;
 
   /** Any setting of hive-site.xml. It wins over the launcher's own. */
   public HiveOptions set(String key, Object value) {
@@ -39,6 +41,12 @@ public final class HiveOptions {
 
   public HiveOptions jvm(String... options) {
     jvmOptions.addAll(Arrays.asList(options));
+    return this;
+  }
+
+  /** A command that ends by running its further arguments, which start the JVM. */
+  public HiveOptions under(String... command) {
+    wrapper.addAll(Arrays.asList(command));
     return this;
   }
 
@@ -80,6 +88,18 @@ public final class HiveOptions {
     return set(DATABASE, jdbcUrl);
   }
 
+  /** Lets a second metastore use that database, at {@code jdbc:derby://127.0.0.1:PORT/PATH}. */
+  public HiveOptions serveDatabase(int port) {
+    jvm("-Dderby.drda.startNetworkServer=true", "-Dderby.drda.portNumber=" + port);
+    return jvm("-Dderby.drda.host=" + Ports.LOOPBACK);
+  }
+
+  /** Has the metastore write NOTIFICATION_LOG. */
+  public HiveOptions notificationLog() {
+    notificationLog = true;
+    return this;
+  }
+
   /** Keeps the tables' files in a directory that outlives the process. */
   public HiveOptions warehouse(Path directory) {
     return set("hive.metastore.warehouse.dir", directory.toUri());
@@ -118,6 +138,13 @@ public final class HiveOptions {
     }
     if (queryHook) {
       site.addQueryHook(engine);
+    }
+    if (notificationLog) {
+      site.set(
+          "hive.metastore.transactional.event.listeners",
+          engine == Engine.HIVE_3_1
+              ? "org.apache.hive.hcatalog.listener.DbNotificationListener"
+              : "io.combwise.engines.SmallDbNotificationListener");
     }
     if (acid) {
       site.set("hive.support.concurrency", true);
