@@ -169,12 +169,6 @@ impl Graph for Atlas {
     }
 
     fn names(&self, kind: &str, suffix: &str) -> Attempt<Vec<String>> {
-        // A search for an unknown type fails without an error code.
-        let definition =
-            Request::new(Method::GET, format!("v2/types/typedef/name/{}", encode(kind)));
-        if !unless_unpublished(kind, self.connection.perform(&definition).map(|()| true))? {
-            return Ok(Vec::new());
-        }
         let mut names = Vec::new();
         let mut offset = 0;
         // A short page is not the end: an admin can lower the limit, and Atlas does not say so.
@@ -190,7 +184,7 @@ impl Graph for Atlas {
                 "offset": offset,
             });
             let request = Request::new(Method::POST, "v2/search/basic").with(&search);
-            let page: Page = self.connection.call(&request)?;
+            let page: Page = unless_unpublished(kind, self.connection.call(&request))?;
             if page.entities.is_empty() {
                 names.sort_unstable();
                 names.dedup();

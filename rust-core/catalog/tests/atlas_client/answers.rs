@@ -75,8 +75,8 @@ fn over_100_000_children_take_eleven_requests() {
 #[test]
 fn names_are_complete_when_an_admin_has_lowered_the_limit() {
     let stub = Stub::new(|request| {
-        let search: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
-        reply(200, page(search["offset"].as_u64().unwrap_or(0), 100, 250))
+        let search: Value = serde_json::from_reader(request.as_reader()).unwrap();
+        reply(200, page(search["offset"].as_u64().unwrap(), 100, 250))
     });
     assert_eq!(client(&stub.url(), "").names(types::TABLE, "@n").unwrap().len(), 250);
 }

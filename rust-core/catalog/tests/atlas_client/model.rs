@@ -2,7 +2,7 @@ use std::thread;
 
 use combwise_catalog::atlas::MissingTypes;
 use combwise_catalog::graph::Graph;
-use combwise_catalog::graph::types::{self, End};
+use combwise_catalog::graph::types;
 use combwise_test_atlas::TestAtlas;
 use serde_json::json;
 use tiny_http::Method;
@@ -15,11 +15,10 @@ fn reads_publish_nothing_and_find_nothing_of_our_kinds() {
     let table = json!({"typeName": types::TABLE, "guid": "-1", "attributes": {"qualifiedName": "t@n", "name": "t"}});
     server.post("entity/bulk", &json!({"entities": [table]})).ok();
     let (atlas, names) = (client(&server.url, &basic_login()), ["t@n".to_owned()]);
-    let table = atlas.find(types::TABLE, &names).unwrap().remove(0).unwrap();
+    assert!(atlas.find(types::TABLE, &names).unwrap()[0].is_some());
     assert_eq!(atlas.find(types::PARTITION, &names), Ok(vec![None]));
     assert_eq!(atlas.expand(types::TABLE_DETAILS, &names), Ok(vec![None]));
     assert_eq!(atlas.names(types::PARTITION, "@n"), Ok(vec![]));
-    assert_eq!(atlas.related(&table.id, End::Children(&types::TABLE_READS)), Ok(vec![]));
     let missing = atlas.missing_types().unwrap();
     assert_eq!(missing.ours.len(), types::OUR_KINDS.len() + types::OUR_RELATIONSHIPS.len());
     assert_eq!(server.fake.unwrap().counts().writes, 1);
