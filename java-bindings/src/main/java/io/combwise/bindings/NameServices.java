@@ -1,7 +1,11 @@
 package io.combwise.bindings;
 
+import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.apache.hadoop.conf.Configuration;
 
 /** Replaces a NameNode's address by its nameservice, so that a path has one name in Atlas. */
@@ -11,17 +15,14 @@ final class NameServices {
 
   private final Map<String, String> byAddress = new HashMap<>();
 
-  NameServices(Configuration conf) {
-    String[] services = conf.getTrimmedStrings("dfs.internal.nameservices");
-    for (String service :
-        services.length > 0 ? services : conf.getTrimmedStrings("dfs.nameservices")) {
+  NameServices(UnaryOperator<String> setting) {
+    List<String> internal = list(setting.apply("dfs.internal.nameservices"));
+    for (String service : internal.isEmpty() ? list(setting.apply("dfs.nameservices")) : internal) {
       String key = "dfs.namenode.rpc-address." + service;
-      String[] nodes = conf.getTrimmedStrings("dfs.ha.namenodes." + service);
-      for (String node : nodes) {
-        byAddress.put(conf.getTrimmed(key + "." + node), service);
-      }
-      if (nodes.length == 0) {
-        byAddress.put(conf.getTrimmed(key), service);
+      List<String> nodes = list(setting.apply("dfs.ha.namenodes." + service));
+      nodes.forEach(node -> byAddress.put(setting.apply(key + "." + node), service));
+      if (nodes.isEmpty()) {
+        byAddress.put(setting.apply(key), service);
       }
     }
   }
@@ -30,7 +31,7 @@ final class NameServices {
   static NameServices ofClassPath() {
     Configuration conf = new Configuration();
     conf.addResource("hdfs-site.xml");
-    return new NameServices(conf);
+    return new NameServices(conf::getTrimmed);
   }
 
   String resolve(String location) {
@@ -42,5 +43,11 @@ final class NameServices {
     String address = location.substring(SCHEME.length(), end);
     String service = byAddress.get(address.contains(":") ? address : address + DEFAULT_PORT);
     return service == null ? location : SCHEME + service + location.substring(end);
+  }
+
+  private static List<String> list(String text) {
+    return text == null || text.isEmpty()
+        ? Collections.emptyList()
+        : Arrays.asList(text.split("\\s*,\\s*"));
   }
 }

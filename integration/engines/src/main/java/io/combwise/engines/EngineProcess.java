@@ -99,6 +99,8 @@ public final class EngineProcess implements AutoCloseable {
         File.pathSeparator,
         home.resolve("conf").toString(),
         BUILD.resolve("classes").toString(),
+        // The plug-ins that tests give a metastore.
+        BUILD.resolve("test-classes").toString(),
         read(BUILD.resolve(engine + ".classpath")).trim());
   }
 

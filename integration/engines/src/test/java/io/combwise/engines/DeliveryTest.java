@@ -59,7 +59,8 @@ class DeliveryTest {
     Map<String, String> status = hive.hookStatus();
     assertEquals(STEPS, Integer.parseInt(status.get("Backlog")), "" + status);
     // Rust's log, in Hive's.
-    Site.eventually(() -> assertTrue(hive.log().matches("(?s).* WARN Hook: [^\n]*127\\.0\\.0\\.1.*")));
+    Site.eventually(
+        () -> assertTrue(hive.log().matches("(?s).* WARN Hook: [^\n]*127\\.0\\.0\\.1.*")));
     under("{'down': 'drop'}");
   }
 

@@ -61,7 +61,8 @@ class KillTest {
       site.awaitPublished(hive);
       workload.assertDelivered(site.atlas);
       site.assertEmptyDiff(hive);
-      System.out.printf("%s, %s: %d kills in %d changes%n", engine, repair, KILLS, workload.steps());
+      System.out.printf(
+          "%s, %s: %d kills in %d changes%n", engine, repair, KILLS, workload.steps());
     }
   }
 

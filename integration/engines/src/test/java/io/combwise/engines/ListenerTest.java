@@ -208,7 +208,8 @@ class ListenerTest {
   @Test
   void secretsReachNeitherTheCatalogueNorAtlas() throws Exception {
     hive.run(
-        String.format("CREATE DATABASE vault WITH DBPROPERTIES ('api.token' = '%s')", Mirror.SECRET),
+        String.format(
+            "CREATE DATABASE vault WITH DBPROPERTIES ('api.token' = '%s')", Mirror.SECRET),
         String.format(
             "CREATE EXTERNAL TABLE vault.remote (a int) ROW FORMAT SERDE"
                 + " 'org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe'"
@@ -216,7 +217,9 @@ class ListenerTest {
                 + " TBLPROPERTIES ('hive.sql.dbcp.password' = '%1$s', 'kept' = 'harmless',"
                 + " 'source' = 'jdbc:mysql://reader:%1$s@db.invalid/a?password=%1$s')",
             Mirror.SECRET),
-        "CREATE VIEW vault.filtered AS SELECT a FROM vault.remote WHERE a = '" + Mirror.SECRET + "'",
+        "CREATE VIEW vault.filtered AS SELECT a FROM vault.remote WHERE a = '"
+            + Mirror.SECRET
+            + "'",
         "ALTER TABLE vault.remote RENAME TO vault.far");
 
     StringBuilder stored = new StringBuilder();
@@ -293,7 +296,8 @@ class ListenerTest {
   }
 
   private static JsonNode details(String table) throws Exception {
-    return atlas.entity(Atlas.linked(hive.entity(TABLE, table), "combwiseDetails").iterator().next());
+    return atlas.entity(
+        Atlas.linked(hive.entity(TABLE, table), "combwiseDetails").iterator().next());
   }
 
   private static String lastWrite(JsonNode entity) {

@@ -140,7 +140,9 @@ class ReaderTest {
     }
     ProcessBuilder builder = new ProcessBuilder(command).redirectInput(input.toFile());
     builder.directory(site.directory.toFile());
-    builder.environment().put("CLASSPATH", EngineProcess.HOOK_JAR + File.pathSeparator + hive.classPath());
+    builder
+        .environment()
+        .put("CLASSPATH", EngineProcess.HOOK_JAR + File.pathSeparator + hive.classPath());
     Combwise reader = new Combwise(builder);
     assertEquals(0, reader.status, "" + reader);
     List<JsonNode> replies = new ArrayList<>();

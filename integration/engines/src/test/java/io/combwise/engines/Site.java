@@ -85,7 +85,8 @@ final class Site implements AutoCloseable {
     ProcessBuilder builder = new ProcessBuilder(command);
     Map<String, String> environment = builder.environment();
     environment.put("JAVA_HOME", hive.javaHome().toString());
-    // ENV
+    environment.put("COMBWISE_JAR", EngineProcess.HOOK_JAR.toString());
+    environment.put("COMBWISE_HIVE_CLASSPATH", hive.classPath());
     return new Combwise(builder);
   }
 
