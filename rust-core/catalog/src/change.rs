@@ -97,6 +97,15 @@ impl Class {
         Self::Query,
     ];
 
+    /// Whether it says all that there is to say of a table, apart from its partitions.
+    pub fn restates_table(self) -> bool {
+        matches!(self, Self::Table | Self::DropTable)
+    }
+
+    pub fn is_from_metastore(self) -> bool {
+        !matches!(self, Self::Read | Self::Query)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::Database => "database",
@@ -108,6 +117,16 @@ impl Class {
             Self::Write => "write",
             Self::Read => "read",
             Self::Query => "query",
+        }
+    }
+}
+
+impl WriteKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Insert => "insert",
+            Self::Overwrite => "overwrite",
+            Self::Truncate => "truncate",
         }
     }
 }
@@ -131,6 +150,10 @@ impl Change {
             Self::Read { .. } => Class::Read,
             Self::Query { .. } => Class::Query,
         }
+    }
+
+    pub fn has_lineage(&self) -> bool {
+        matches!(self, Self::Query { query } if query.has_lineage())
     }
 
     /// The names of its database or tables. Changes that share one are published in order.

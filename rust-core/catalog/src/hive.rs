@@ -9,7 +9,7 @@ use crate::redact;
 
 pub type Parameters = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub struct DatabaseName {
     /// Empty, or `hive`, for the default catalog.
@@ -115,7 +115,20 @@ pub struct Partition {
     pub files: Option<i64>,
 }
 
+impl DatabaseName {
+    /// Whichever table has this name.
+    pub fn table(&self, name: &str) -> TableRef {
+        let Self { catalog, name: database } = self.clone();
+        TableRef { catalog, database, name: name.to_owned(), ..TableRef::default() }
+    }
+}
+
 impl TableRef {
+    /// As a metastore that gives no ids would know it.
+    pub fn without_id(&self) -> Self {
+        Self { id: None, ..self.clone() }
+    }
+
     pub fn database_name(&self) -> DatabaseName {
         DatabaseName { catalog: self.catalog.clone(), name: self.database.clone() }
     }

@@ -4,6 +4,7 @@
 pub mod atlas;
 pub mod change;
 mod clock;
+pub mod compare;
 mod follow;
 pub mod graph;
 pub mod hive;
@@ -12,8 +13,10 @@ pub mod lineage;
 pub mod metastore;
 pub mod names;
 pub mod reader_process;
+mod publish;
 pub mod redact;
 pub mod settings;
 mod store;
 
+pub use publish::Publisher;
 pub use store::{Catalog, Held, State, Status};

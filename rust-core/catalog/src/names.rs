@@ -46,6 +46,27 @@ impl Namespace {
         format!("{}/{partition}{}", self.local(table), self.suffix())
     }
 
+    /// A name that Hive gives to no table.
+    pub fn spare(&self, table: &str, entity_id: &str) -> String {
+        format!("{}~{entity_id}{}", self.local(table), self.suffix())
+    }
+
+    /// The reverse of [`Namespace::table`] and [`Namespace::details`].
+    pub fn identity(&self, table: &str, details: Option<&str>, created: i64) -> TableRef {
+        let key = details.and_then(|details| self.local(details).rsplit_once(':'));
+        let id = key.and_then(|(identity, _)| identity.parse().ok());
+        let local = key.filter(|_| id.is_none()).map_or(self.local(table), |(name, _)| name);
+        let (database, name) = local.split_once('.').unwrap_or_default();
+        let created = key.and_then(|(_, created)| created.parse().ok()).unwrap_or(created);
+        TableRef {
+            catalog: String::new(),
+            database: database.into(),
+            name: name.into(),
+            id,
+            created,
+        }
+    }
+
     /// A qualified name without the namespace.
     pub fn local<'a>(&self, name: &'a str) -> &'a str {
         name.strip_suffix(&self.suffix()).unwrap_or(name)

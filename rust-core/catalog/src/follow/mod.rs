@@ -1,17 +1,48 @@
 //! Applies changes to a graph. Each function is safe to repeat after a failure at any point.
+//!
+//! Hosts publish in no common order. So each database and table has a second entity, its details,
+//! which says when it last changed and outlives it: an older change is then known, and skipped.
 
-use crate::graph::{Attempt, Expanded, Graph};
-use crate::hive::TableRef;
+mod activity;
+mod databases;
+pub(crate) mod entities;
+pub(crate) mod lookup;
+mod partitions;
+mod tables;
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use crate::change::Change;
+use crate::clock::{Micros, micros, now};
+use crate::graph::{Attempt, Entity, Graph, Id, Stored};
+use crate::lineage;
+use crate::names::Namespace;
 use crate::settings::Settings;
 
+/// How many small entities go into one request.
+pub(crate) const BATCH: usize = 500;
+/// A time further ahead than this comes from a wrong clock, and must not hold a table back.
+const CLOCK_TOLERANCE: Duration = Duration::from_secs(300);
+
+#[derive(Clone)]
 pub(crate) struct Target<'a> {
     pub graph: &'a dyn Graph,
     pub settings: &'a Settings,
+    /// The id of the log, and the name of its host.
+    pub log: &'a str,
+    pub host: &'a str,
+    /// The UUID of the metastore, once it has been read.
+    pub metastore: Option<String>,
 }
 
 /// One change on its way to a graph.
 pub(crate) struct Step<'a, T> {
     pub change: &'a T,
+    pub sequence: i64,
+    pub at: Micros,
+    /// It comes from a comparison, not from Hive.
+    pub repair: bool,
     /// It has waited long enough for earlier changes from other hosts.
     pub overdue: bool,
 }
@@ -25,10 +56,67 @@ pub(crate) enum Outcome {
     Lost(String),
 }
 
+impl<T> Step<'_, T> {
+    fn with<'b, U>(&self, change: &'b U) -> Step<'b, U> {
+        let Self { sequence, at, repair, overdue, .. } = *self;
+        Step { change, sequence, at, repair, overdue }
+    }
+
+    fn is_older_than(&self, details: &Stored) -> bool {
+        has_changed_since(details, self.at)
+    }
+
+    /// `None` once it is overdue.
+    fn wait_for(&self, what: impl std::fmt::Display) -> Option<Outcome> {
+        (!self.overdue).then(|| Outcome::Waiting(format!("waiting for {what}")))
+    }
+}
+
+pub(crate) fn has_changed_since(details: &Stored, time: Micros) -> bool {
+    (time + 1..now() + micros(CLOCK_TOLERANCE)).contains(&details.number("changedAt"))
+}
+
 impl Target<'_> {
-    /// Each table's entity under whatever name it has now, and deleted if it was dropped since.
-    /// `None` if it has not reached the graph.
-    pub fn locate(&self, _tables: &[&TableRef]) -> Attempt<Vec<Option<Expanded>>> {
-        Ok(Vec::new())
+    /// Applies changes of one class that do not depend on each other. One outcome for each.
+    pub fn apply(&self, steps: &[Step<Change>]) -> Attempt<Vec<Outcome>> {
+        match steps.first().map(|step| step.change) {
+            None => Ok(Vec::new()),
+            Some(Change::Database { .. } | Change::DropDatabase { .. }) => {
+                steps.iter().map(|step| databases::apply(self, step)).collect()
+            }
+            Some(Change::Table { .. } | Change::DropTable { .. }) => tables::apply(self, steps),
+            Some(Change::Partitions { .. } | Change::DropPartitions { .. }) => {
+                partitions::apply(self, steps)
+            }
+            Some(Change::Write { .. }) => activity::note_writes(self, steps),
+            Some(Change::Read { .. }) => activity::count_reads(self, steps),
+            Some(Change::Query { .. }) => {
+                let queries = steps.iter().filter_map(|step| match step.change {
+                    Change::Query { query } => Some(step.with(query.as_ref())),
+                    _ => None,
+                });
+                lineage::publish(self, &queries.collect::<Vec<_>>())
+            }
+        }
+    }
+
+    pub fn names(&self) -> &Namespace {
+        &self.settings.namespace
+    }
+
+    /// Whether these details came from our metastore.
+    pub fn owns(&self, details: &Stored) -> bool {
+        self.metastore.as_deref() == Some(details.text("metastore"))
+    }
+
+    /// One transaction. Of several entities with one name, the first is taken.
+    fn write(&self, mut entities: Vec<Entity>) -> Attempt<()> {
+        let mut seen = HashSet::new();
+        entities.retain(|entity| seen.insert((entity.kind, entity.name.clone())));
+        self.graph.write(&entities)
+    }
+
+    fn delete(&self, ids: &[Id]) -> Attempt<()> {
+        ids.chunks(BATCH).try_for_each(|batch| self.graph.delete(batch))
     }
 }

@@ -1,10 +1,10 @@
 //! An entity as it is written, and as it is read back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::{Map, Value};
 
-use super::types::End;
+use super::types::{End, Relationship};
 
 /// Atlas sends every string to its index, which takes no term of 32 KiB.
 const MAX_STRING_BYTES: usize = 32_000;
@@ -75,6 +75,17 @@ impl Entity {
         self
     }
 
+    /// Gives a stored entity this name. `mandatory` are the attributes that every update needs.
+    pub fn renaming(
+        kind: &'static str,
+        stored: &Stored,
+        name: impl Into<String>,
+        mandatory: &[&str],
+    ) -> Self {
+        let entity = Self::new(kind, name).updating(Some(stored));
+        mandatory.iter().fold(entity, |entity, name| entity.set(name, stored.get(name).clone()))
+    }
+
     pub fn updating(self, stored: Option<&Stored>) -> Self {
         Self { id: stored.map(|stored| stored.id.clone()), ..self }
     }
@@ -84,6 +95,10 @@ impl Entity {
             Some(id) => Reference::Id(self.kind, id.clone()),
             None => Reference::Name(self.kind, self.name.clone()),
         }
+    }
+
+    pub fn differs_from(&self, stored: Option<&Stored>) -> bool {
+        stored.is_none_or(|stored| !self.differences(stored).is_empty())
     }
 
     /// The attributes that writing this would change.
@@ -109,6 +124,11 @@ impl Stored {
 }
 
 impl Expanded {
+    pub fn parts_at(&self, relationship: &'static Relationship) -> Vec<&Stored> {
+        let linked: HashSet<&Id> = self.linked(End::Children(relationship)).iter().collect();
+        self.parts.iter().filter(|part| linked.contains(&part.id)).collect()
+    }
+
     pub fn linked(&self, end: End) -> &[Id] {
         self.links.get(end.attribute()).map_or(&[], Vec::as_slice)
     }

@@ -86,7 +86,7 @@ impl Catalog {
         self.transaction(|| {
             let expired = self.rows(
                 "SELECT id FROM entities e WHERE deleted IS NULL AND written < ?1 AND (
-                   kind IN (?2, ?3, ?4) OR attributes ->> 'dropped' OR kind = ?5 AND NOT EXISTS (
+                   kind IN (?2, ?3, ?4) OR kind = ?5 AND NOT EXISTS (
                      SELECT 1 FROM links JOIN relationships r ON r.id = relationship
                      JOIN entities output ON output.id = child
                      WHERE parent = e.id AND r.name = ?6 AND output.deleted IS NULL))",

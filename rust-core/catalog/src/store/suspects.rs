@@ -52,6 +52,15 @@ impl Suspect {
         }
     }
 
+    pub fn table(&self) -> Option<&TableRef> {
+        match self {
+            Self::Database(_) => None,
+            Self::Table(table) | Self::Partition(table, _) | Self::AllPartitions(table) => {
+                Some(table)
+            }
+        }
+    }
+
     fn key(&self) -> rusqlite::Result<String> {
         serde_json::to_string(self).map_err(|e| rusqlite::Error::ToSqlConversionFailure(e.into()))
     }

@@ -1,0 +1,275 @@
+//! Tables that were created, altered, renamed or dropped.
+
+use std::collections::BTreeSet;
+
+use super::entities::{TABLE_PARTS, TablePlan};
+use super::lookup::{ByName, Found, details_id, is_dropped};
+use super::{Outcome, Step, Target, partitions};
+use crate::change::{Before, Change};
+use crate::graph::types::{self, End};
+use crate::graph::{Attempt, Entity, Expanded, Id, Reference, Stored};
+use crate::hive::{Column, Table, TableRef};
+use crate::lineage;
+use crate::names::local_name;
+use crate::settings::Treatment;
+
+/// Hive 3.1's and Hive 4's names for `ALTER TABLE ... CHANGE COLUMN`.
+const RENAME_COLUMN: [&str; 2] = ["RENAMECOLUMN", "RENAME_COLUMN"];
+
+/// Collects the writes of a wave, so that it takes few requests.
+struct Wave<'a> {
+    target: &'a Target<'a>,
+    databases: ByName<Stored>,
+    entities: Vec<Entity>,
+    /// Written second, because they take names that the first write frees.
+    pointers: Vec<Entity>,
+    deletions: Vec<Id>,
+}
+
+pub(super) fn apply(target: &Target, steps: &[Step<Change>]) -> Attempt<Vec<Outcome>> {
+    let is_kept = |table: &&TableRef| {
+        target.settings.treatment(&target.names().table(table)) != Treatment::Ignore
+    };
+    let tables: Vec<_> =
+        steps.iter().flat_map(|step| step.change.tables()).filter(is_kept).collect();
+    let around = target.look_around(&tables)?;
+    let databases = tables.iter().map(|table| target.names().database(&table.database_name()));
+    let mut wave = Wave {
+        target,
+        databases: target.find(types::DATABASE, databases)?,
+        entities: Vec::new(),
+        pointers: Vec::new(),
+        deletions: Vec::new(),
+    };
+    let mut outcomes = Vec::new();
+    for step in steps {
+        let identities: Vec<_> = step.change.tables().into_iter().filter(is_kept).collect();
+        let found = around.find(&identities);
+        let is_old =
+            found.details.iter().chain(&found.newest_details).any(|d| step.is_older_than(d));
+        outcomes.push(match (step.change, identities.first()) {
+            (_, None) => Outcome::Done,
+            _ if is_old => Outcome::Done,
+            (Change::Table { table, before }, _) if is_kept(&&table.identity) => {
+                let before = before.as_ref().filter(|before| is_kept(&&before.identity));
+                wave.put(&step.with(table.as_ref()), before, &found)?
+            }
+            // A rename to an ignored name is a drop too.
+            (_, Some(table)) => wave.drop(&step.with(*table), &found)?,
+        });
+    }
+    target.write(wave.entities)?;
+    target.write(wave.pointers)?;
+    target.delete(&wave.deletions)?;
+    Ok(outcomes)
+}
+
+impl Wave<'_> {
+    fn put(
+        &mut self,
+        step: &Step<Table>,
+        before: Option<&Before>,
+        found: &Found,
+    ) -> Attempt<Outcome> {
+        let (target, table) = (self.target, step.change);
+        let renamed =
+            before.filter(|_| !step.repair).and_then(|before| renamed_column(before, table));
+        let mut plan = target.plan(table, found.own, renamed);
+        let gap = missing_predecessor(target, step, before, found, &plan);
+        if let Some(outcome) = gap.and_then(|gap| step.wait_for(gap)) {
+            return Ok(outcome);
+        }
+        if let Some(holder) = found.holder
+            && let Some(outcome) = self.free_name(step, holder, found.holder_details)?
+        {
+            return Ok(outcome);
+        }
+        if !self.ensure_database(step)? {
+            return Ok(Outcome::Done);
+        }
+
+        let old_details = found.details.or(found.newest_details);
+        let mut in_the_way: Vec<Id> = plan.in_the_way().map(|part| part.id.clone()).collect();
+        let leftover = found.newest_details.filter(|newest| Some(*newest) != old_details);
+        in_the_way.extend(leftover.map(|details| details.id.clone()));
+        target.delete(&in_the_way)?;
+
+        if let Some(own) = found.own.filter(|own| own.entity.name != plan.table.name) {
+            let moved =
+                before.and_then(|it| it.location.as_deref().zip(table.storage.location.as_deref()));
+            partitions::carry(target, found.details, &plan.table.name, moved)?;
+            let old_name = own.entity.text("name");
+            plan.table = plan.table.set("aliases", vec![old_name]);
+        }
+        if let Some((before, own)) = before.filter(|it| it.is_renamed_to(table)).zip(found.own) {
+            self.pointers.push(self.left_behind(step, &before.identity.without_id(), Some(own)));
+        }
+        let reference = plan.table.reference();
+        let details = target.table_details(table).set("changedAt", step.at).updating(old_details);
+        let is_linked = found.own.and_then(details_id).is_some();
+        self.entities.extend(plan.into_changes());
+        if details.differs_from(old_details) || !is_linked {
+            let end = End::Parent(&types::DETAILS_OF_TABLE);
+            self.entities.push(details.link(end, [reference.clone()]));
+        }
+        if found.own.is_none() {
+            self.entities.extend(lineage::of_external_table(target.settings, table, reference));
+        }
+        Ok(Outcome::Done)
+    }
+
+    fn drop(&mut self, step: &Step<TableRef>, found: &Found) -> Attempt<Outcome> {
+        let (target, table) = (self.target, step.change);
+        if let Some(left) = found.newest_details.filter(|details| is_dropped(details)) {
+            // Only the last step of this very drop can be left to do.
+            let id = left.text("tableGuid");
+            if left.number("changedAt") == step.at && !id.is_empty() {
+                self.deletions.push(id.to_owned());
+            }
+            if found.own.is_none() || !step.repair {
+                return Ok(Outcome::Done);
+            }
+        }
+        if found.own.is_none()
+            && found.details.is_none()
+            && let Some(outcome) = step.wait_for("the table to be created")
+        {
+            return Ok(outcome);
+        }
+        partitions::drop_all(target, found.details)?;
+        self.entities.push(self.left_behind(step, table, found.own));
+        if let Some(own) = found.own {
+            self.entities.push(self.left_behind(step, &table.without_id(), Some(own)));
+            self.deletions.push(own.entity.id.clone());
+        }
+        Ok(Outcome::Done)
+    }
+
+    /// For late changes, and for lineage, which may know the table only by its name.
+    fn left_behind<T>(
+        &self,
+        step: &Step<T>,
+        identity: &TableRef,
+        own: Option<&Expanded>,
+    ) -> Entity {
+        Entity::new(types::TABLE_DETAILS, self.target.names().details(identity))
+            .set("name", local_name(identity))
+            .set("dropped", true)
+            .set("changedAt", step.at)
+            .set("tableGuid", own.map(|own| own.entity.id.as_str()))
+    }
+
+    /// Another table has this one's name, so its drop or rename is late or lost. It keeps its tags
+    /// under a spare name until that is known. An outcome means that this change goes no further.
+    fn free_name(
+        &self,
+        step: &Step<Table>,
+        holder: &Expanded,
+        details: Option<&Stored>,
+    ) -> Attempt<Option<Outcome>> {
+        let target = self.target;
+        if let Some(details) = details {
+            if step.is_older_than(details) {
+                return Ok(Some(Outcome::Done));
+            }
+            if let Some(outcome) = step.wait_for("another table to give up the name")
+                && !step.repair
+            {
+                return Ok(Some(outcome));
+            }
+        }
+        let name = target.names().spare(&holder.entity.name, &holder.entity.id);
+        partitions::carry(target, details, &name, None)?;
+        let table = Entity::renaming(types::TABLE, &holder.entity, &name, &["name"]);
+        let mut entities = Vec::new();
+        for relationship in TABLE_PARTS {
+            entities.extend(holder.parts_at(relationship).into_iter().map(|part| {
+                let entity = if part.kind == types::STORAGE {
+                    Entity::renaming(
+                        types::STORAGE,
+                        part,
+                        target.names().storage(&name),
+                        &["compressed"],
+                    )
+                } else {
+                    let name = target.names().column(&name, part.text("name"));
+                    Entity::renaming(types::COLUMN, part, name, &["name", "type"])
+                };
+                entity.link(End::Parent(relationship), [table.reference()])
+            }));
+        }
+        entities.extend(details.map(|details| {
+            Entity::renaming(types::TABLE_DETAILS, details, &details.name, &["name"])
+                .set("tableName", name.as_str())
+        }));
+        let end = End::Parent(&types::DATABASE_TABLES);
+        let database =
+            holder.linked(end).iter().map(|id| Reference::Id(types::DATABASE, id.clone()));
+        entities.insert(0, table.link(end, database));
+        target.write(entities).map(|()| None)
+    }
+
+    /// False if the database was dropped after this change.
+    fn ensure_database(&mut self, step: &Step<Table>) -> Attempt<bool> {
+        let database = self.target.bare_database(&step.change.identity.database_name());
+        if self.databases.get(&database.name).is_some() {
+            return Ok(true);
+        }
+        let details = self.target.find(types::DATABASE_DETAILS, [database.name.clone()])?;
+        if details.get(&database.name).is_some_and(|it| is_dropped(it) && step.is_older_than(it)) {
+            return Ok(false);
+        }
+        self.entities.push(database);
+        Ok(true)
+    }
+}
+
+/// An earlier change, which another host may still send. Going ahead of a column's rename would
+/// lose the column's tags.
+fn missing_predecessor(
+    target: &Target,
+    step: &Step<Table>,
+    before: Option<&Before>,
+    found: &Found,
+    plan: &TablePlan,
+) -> Option<&'static str> {
+    const EARLIER_CHANGE: &str = "an earlier change to the table";
+    let Some(own) = found.own else {
+        return (before.is_some() && !step.repair).then_some("the table to be created");
+    };
+    details_id(own)?;
+    let before = before.filter(|_| !step.repair);
+    let old_names = before.map(|it| names(it.columns.iter().chain(&it.partition_keys)));
+    let is_explained = |part: &Stored| {
+        part.kind != types::COLUMN
+            || old_names.as_ref().is_some_and(|it| it.contains(part.text("name")))
+    };
+    let has_other_name = before.is_some_and(|before| {
+        ![&plan.table.name, &target.names().table(&before.identity)].contains(&&own.entity.name)
+    });
+    (has_other_name || !plan.unwanted().all(is_explained)).then_some(EARLIER_CHANGE)
+}
+
+/// The old and the new name, if the change renames a column rather than replacing it.
+fn renamed_column<'a>(before: &'a Before, table: &'a Table) -> Option<(&'a str, &'a str)> {
+    let only_in = |columns: &'a [Column], others: &[Column]| {
+        let others = names(others);
+        let mut lone =
+            columns.iter().enumerate().filter(|(_, it)| !others.contains(&it.name.to_lowercase()));
+        lone.next().filter(|_| lone.next().is_none())
+    };
+    let (old_place, old) = only_in(&before.columns, &table.columns)?;
+    let (new_place, new) = only_in(&table.columns, &before.columns)?;
+    let is_rename = match before.operation.as_deref() {
+        Some(operation) => RENAME_COLUMN.contains(&operation),
+        // Other clients do not say, so nothing but the name may differ.
+        None => {
+            (old_place, &old.hive_type, &old.comment) == (new_place, &new.hive_type, &new.comment)
+        }
+    };
+    is_rename.then_some((&old.name, &new.name))
+}
+
+fn names<'a>(columns: impl IntoIterator<Item = &'a Column>) -> BTreeSet<String> {
+    columns.into_iter().map(|column| column.name.to_lowercase()).collect()
+}

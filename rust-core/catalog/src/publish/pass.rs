@@ -1,0 +1,235 @@
+//! One walk through the changes that a graph has not accepted.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::time::Duration;
+
+use combwise_core::Result;
+
+use super::Publisher;
+use super::wave::{self, Item};
+use crate::change::{Change, Class};
+use crate::clock::{micros, now};
+use crate::follow::{Outcome, Step, Target};
+use crate::graph::Failure;
+use crate::store::{Pending, Settled, State, Suspect};
+
+/// The changes in memory at once take about this much in the log.
+const QUEUE_BYTES: usize = 4 << 20;
+/// A change that breaks this often in a row is shown as refused.
+const TRIES: u32 = 6;
+const FIRST_PAUSE: Duration = Duration::from_millis(100);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(crate) struct Progress {
+    pub published: u64,
+    /// Why the pass ended early, if a request broke.
+    pub failure: Option<String>,
+    /// When to come back for changes that broke and have tries left.
+    pub retry_in: Option<Duration>,
+    pub tried: bool,
+    pub is_empty: bool,
+}
+
+struct Pass<'a> {
+    publisher: &'a Publisher<'a>,
+    target: Target<'a>,
+    /// For each table, the first change that holds up everything after it.
+    held: HashMap<String, i64>,
+    /// For each table that is not in the graph, the first change that waits for it.
+    awaited: HashMap<String, i64>,
+    /// Changes that restate a table after one that was refused: they may be the cure.
+    let_through: HashSet<i64>,
+    progress: Progress,
+}
+
+pub(super) fn run(publisher: &Publisher) -> Result<Progress> {
+    let (catalog, follower) = (publisher.catalog, publisher.follower());
+    let mut pass = Pass {
+        publisher,
+        target: publisher.target()?,
+        held: HashMap::new(),
+        awaited: HashMap::new(),
+        let_through: HashSet::new(),
+        progress: Progress::default(),
+    };
+    let mut after = 0;
+    while pass.progress.failure.is_none() {
+        let page = catalog.pending(follower, after)?;
+        if page.is_empty() {
+            break;
+        }
+        let (mut queue, mut bytes) = (VecDeque::new(), 0);
+        for pending in page {
+            after = pending.sequence;
+            if pass.admits(&pending) {
+                bytes += pending.bytes;
+                queue.push_back(Item::new(pending, catalog.change(after)?));
+            }
+            if bytes > QUEUE_BYTES {
+                break;
+            }
+        }
+        pass.work_through(queue)?;
+        catalog.prune(follower, publisher.settings.log_limit)?;
+    }
+    Ok(Progress { is_empty: after == 0, ..pass.progress })
+}
+
+impl Pass<'_> {
+    /// Whether to try this change now. If not, those behind it are held up too.
+    fn admits(&mut self, pending: &Pending) -> bool {
+        if self.let_through.contains(&pending.sequence) {
+            return true;
+        }
+        let is_behind = |first: &HashMap<String, i64>| {
+            let earlier = |subject| first.get(subject).is_some_and(|it| *it < pending.sequence);
+            pending.subjects.iter().any(earlier)
+        };
+        let (held, awaits) = (is_behind(&self.held), is_behind(&self.awaited));
+        let awaits = awaits && !pending.class.restates_table() && pending.class != Class::Query;
+        // A time far ahead was set before the clock was put back.
+        let rests = (now() + 1..=now() + micros(LONGEST_PAUSE)).contains(&pending.due);
+        if rests && !held && pending.state == State::Failing {
+            self.retry_in(Duration::from_micros((pending.due - now()).max(0).unsigned_abs()));
+        }
+        if held || awaits || rests {
+            self.hold_up_others(pending, !held && (awaits || pending.state == State::Waiting));
+        }
+        !(held || awaits || rests)
+    }
+
+    fn hold_up_others(&mut self, pending: &Pending, is_waiting: bool) {
+        let first = match pending.class {
+            // Nothing builds on lineage.
+            Class::Query => return,
+            class if is_waiting && !class.restates_table() => &mut self.awaited,
+            _ => &mut self.held,
+        };
+        for subject in &pending.subjects {
+            let sequence = first.entry(subject.clone()).or_insert(pending.sequence);
+            *sequence = pending.sequence.min(*sequence);
+        }
+    }
+
+    fn retry_in(&mut self, pause: Duration) {
+        self.progress.retry_in = Some(self.progress.retry_in.map_or(pause, |it| it.min(pause)));
+    }
+
+    fn work_through(&mut self, mut queue: VecDeque<Item>) -> Result<()> {
+        while !queue.is_empty() && self.progress.failure.is_none() {
+            let wave = wave::take(&mut queue);
+            let steps: Vec<_> = wave.iter().map(|item| self.step(item)).collect();
+            let mut settled = Settled::default();
+            self.progress.tried = true;
+            match self.target.apply(&steps) {
+                Ok(outcomes) => {
+                    for (item, outcome) in wave.into_iter().zip(outcomes) {
+                        self.conclude(item, outcome, &mut settled)?;
+                    }
+                }
+                Err(away @ Failure::Away(_)) => return Err(away.into()),
+                Err(Failure::Failed(reason)) => {
+                    wave.into_iter()
+                        .for_each(|item| self.fail(item.pending, &reason, &mut settled));
+                    self.progress.failure = Some(reason);
+                }
+                Err(Failure::Refused(_)) if wave.len() > 1 => {
+                    queue.extend(wave.into_iter().map(|item| Item { alone: true, ..item }));
+                    queue.make_contiguous().sort_by_key(|item| item.pending.sequence);
+                }
+                Err(Failure::Refused(reason)) => {
+                    for item in wave {
+                        self.refuse(item.pending, &reason, &mut settled)?;
+                    }
+                }
+            }
+            self.progress.published += settled.published.len() as u64;
+            self.publisher.catalog.settle(self.publisher.follower(), &settled)?;
+            if !settled.held.is_empty() {
+                queue.retain(|item| self.admits(&item.pending));
+            }
+        }
+        Ok(())
+    }
+
+    fn step<'a>(&self, item: &'a Item) -> Step<'a, Change> {
+        let Pending { sequence, at, repair, .. } = item.pending;
+        let overdue = repair && self.publisher.hurried.get()
+            || self.publisher.has_waited(at, self.publisher.settings.order_wait);
+        Step { change: &item.change, sequence, at, repair, overdue }
+    }
+
+    fn conclude(&mut self, item: Item, outcome: Outcome, settled: &mut Settled) -> Result<()> {
+        let Item { pending, change, .. } = item;
+        let expired = pending.class == Class::Query
+            && self.publisher.has_waited(pending.at, self.publisher.settings.lineage_wait);
+        match outcome {
+            Outcome::Done => {
+                settled.published.push(pending.sequence);
+                // A comparison checks its own repairs.
+                if !pending.repair {
+                    settled.suspects.extend(Suspect::of(&change));
+                }
+            }
+            Outcome::Waiting(reason) if !expired => {
+                // The table that it waits for may never have been imported.
+                if pending.state != State::Waiting && pending.class == Class::Partitions {
+                    settled
+                        .suspects
+                        .extend(change.tables().into_iter().cloned().map(Suspect::Table));
+                }
+                self.hold(pending, State::Waiting, &reason, settled);
+            }
+            Outcome::Waiting(reason) | Outcome::Lost(reason) => {
+                log::warn!("the lineage of change {} is lost: {reason}", pending.sequence);
+                self.publisher.catalog.pulse().update(|pulse| pulse.lost_lineage += 1)?;
+                settled.abandoned.push(pending.sequence);
+            }
+        }
+        Ok(())
+    }
+
+    fn fail(&mut self, pending: Pending, reason: &str, settled: &mut Settled) {
+        let is_spent = pending.state == State::Failing && pending.attempts + 1 >= TRIES;
+        let set_aside = is_spent || pending.state == State::Refused;
+        let state = if set_aside { State::Refused } else { State::Failing };
+        let pause = self.hold(pending, state, reason, settled);
+        // Even if these are set aside, the changes after them have not been tried.
+        self.retry_in(if set_aside { FIRST_PAUSE } else { pause });
+    }
+
+    fn refuse(&mut self, pending: Pending, reason: &str, settled: &mut Settled) -> Result<()> {
+        if pending.class != Class::Query
+            && let Some(subject) = pending.subjects.first()
+        {
+            self.let_through
+                .extend(self.publisher.catalog.last_word_on(subject, pending.sequence)?);
+        }
+        self.hold(pending, State::Refused, reason, settled);
+        Ok(())
+    }
+
+    /// Returns how long it rests.
+    fn hold(
+        &mut self,
+        old: Pending,
+        state: State,
+        reason: &str,
+        settled: &mut Settled,
+    ) -> Duration {
+        if state == State::Refused && old.state != state {
+            let about = old.subjects.join(", ");
+            log::warn!("change {} to {about} is set aside: {reason}", old.sequence);
+        }
+        let attempts = if old.state == state { old.attempts.saturating_add(1) } else { 1 };
+        let pause = match state {
+            State::Refused => LONGEST_PAUSE,
+            _ => FIRST_PAUSE.saturating_mul(2u32.saturating_pow(attempts - 1)).min(LONGEST_PAUSE),
+        };
+        self.hold_up_others(&old, state == State::Waiting);
+        let due = now() + micros(pause);
+        settled.held.push(Pending { state, reason: reason.to_owned(), attempts, due, ..old });
+        pause
+    }
+}
