@@ -32,7 +32,7 @@ test-rust: ## Test the Rust crates
 test-oracle: combwise $(VENV)/dev ## Compare every figure of the command line with DuckDB's SQL
 	COMBWISE="$(COMBWISE)" "$(PYTHON)" -m pytest -q -p no:cacheprovider integration/oracle
 
-bench: $(BENCH_DATA)/done bench-profile bench-joins bench-orc bench-sql bench-strings ## Time Combwise beside its peers
+bench: $(BENCH_DATA)/done bench-profile bench-joins bench-orc bench-sql bench-strings bench-hook ## Time Combwise beside its peers
 
 bench-profile: combwise $(VENV)/dev $(BENCH_DATA)/done ## Time the command line against Polars and DuckDB
 	@"$(PYTHON)" integration/bench/profile_speed.py "$(COMBWISE)" "$(BENCH_DATA)" $(BENCH_TABLES)

@@ -76,6 +76,10 @@ final class Atlas implements AutoCloseable {
     exchange("POST", control + "/fake/faults", faults);
   }
 
+  void stopRecording() throws IOException {
+    exchange("POST", control + "/fake/recording", "false");
+  }
+
   /** The fake's {@code journal}, {@code requests} or {@code counts}. */
   JsonNode record(String name) throws IOException {
     return exchange("GET", control + "/fake/" + name, null);
