@@ -42,8 +42,8 @@ test-kills: hook-tools $(call class_paths,$(HIVE))
 test-matrix: hook-tools $(call schemas,4.2.0) $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX)) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
 	$(call test_on,$(MATRIX))
 
-demo-hive: launchers $(call class_paths,hive-4.1) ## Start Hive on the example warehouse, with a SQL prompt
-	@$(JVM_RUN) io.combwise.engines.Demo examples/warehouse
+demo-hive: launchers combwise $(call class_paths,hive-4.1) ## Start Hive on the example warehouse, with the hooks on and a SQL prompt
+	@$(JVM_RUN) io.combwise.engines.Demo examples/warehouse "$(COMBWISE)"
 
 bench-sql: launchers $(call class_paths,$(ENGINES)) ## Time cw_profile_table against built-in aggregates
 	@$(JVM_RUN) io.combwise.engines.SqlBenchmark "$(BENCH_DATA)/orc-zstd" "$(ENGINES)" \

@@ -91,6 +91,11 @@
           <version>5.3.39</version>
         </dependency>
         <dependency>
+          <groupId>org.antlr</groupId>
+          <artifactId>antlr4-runtime</artifactId>
+          <version>4.9.3</version>
+        </dependency>
+        <dependency>
           <groupId>com.cronutils</groupId>
           <artifactId>cron-utils</artifactId>
           <version>9.1.6</version>
@@ -187,6 +192,11 @@
           <groupId>org.springframework</groupId>
           <artifactId>spring-jdbc</artifactId>
           <version>5.3.39</version>
+        </dependency>
+        <dependency>
+          <groupId>org.antlr</groupId>
+          <artifactId>antlr4-runtime</artifactId>
+          <version>4.9.3</version>
         </dependency>
         <dependency>
           <groupId>com.cronutils</groupId>

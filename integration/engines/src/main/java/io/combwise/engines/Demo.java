@@ -13,7 +13,10 @@ import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 
-/** Starts Hive, loads a directory of CSV files as tables, and gives a prompt. */
+/**
+ * Starts Hive with both hooks, loads a directory of CSV files as tables, and gives a prompt. The
+ * arguments are that directory and the path of the {@code combwise} command.
+ */
 public final class Demo {
   /** A column gets the first of these that keeps all its values as they are written. */
   private static final String[] TYPES = {
@@ -22,10 +25,15 @@ public final class Demo {
 
   private Demo() {}
 
-  public static void main(String[] arguments) throws IOException, SQLException {
+  public static void main(String[] arguments)
+      throws IOException, InterruptedException, SQLException {
     System.err.println("Starting Hive 4.1 ...");
-    try (EngineProcess hive =
-            new EngineProcess(Engine.HIVE_4_1, "-Xmx2g", "-XX:TieredStopAtLevel=1");
+    // It outlives Hive, so that it can be read afterwards. The next demo replaces it.
+    Path catalog = EngineProcess.BUILD.resolve("demo/catalog.db");
+    EngineProcess.deleteTree(catalog.getParent());
+    HiveOptions options = new HiveOptions().named("demo").hooks(catalog);
+    options.jvm("-Xmx2g", "-XX:TieredStopAtLevel=1");
+    try (EngineProcess hive = new EngineProcess(Engine.HIVE_4_1, options);
         DirectoryStream<Path> files = Files.newDirectoryStream(Paths.get(arguments[0]), "*.csv")) {
       Set<String> tables = new TreeSet<>();
       for (Path file : files) {
@@ -44,7 +52,13 @@ public final class Demo {
       System.err.printf(
           "%nTables: %s. End a statement with a semicolon; quit; leaves.%n",
           String.join(", ", tables));
+      System.err.printf(
+          "The hooks record every change in %s. To look, in another terminal:%n"
+              + "  '%s' catalog show default.orders --catalog '%1$s'%n",
+          catalog, arguments[1]);
       Prompt.serve(hive);
+      // Lets the hook publish the last statement.
+      hive.shutDown();
     }
   }
 

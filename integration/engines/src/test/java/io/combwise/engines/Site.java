@@ -22,6 +22,7 @@ final class Site implements AutoCloseable {
   final Atlas atlas;
   final Path directory = Files.createTempDirectory("combwise-site-");
   final Path catalog = directory.resolve("catalog.db");
+  final Path properties = directory.resolve("atlas-application.properties");
   final String namespace = "t" + UUID.randomUUID().toString().substring(0, 8);
 
   private final List<EngineProcess> processes = new ArrayList<>();
@@ -34,7 +35,7 @@ final class Site implements AutoCloseable {
     lines.add("atlas.metadata.namespace=" + namespace);
     lines.add("combwise.atlas.user=" + atlas.user);
     lines.add("combwise.atlas.password=" + atlas.password);
-    Files.write(directory.resolve("atlas-application.properties"), lines);
+    Files.write(properties, lines);
   }
 
   /** The Hives among {@code -Dcombwise.engines}. */
@@ -82,6 +83,7 @@ final class Site implements AutoCloseable {
     List<String> command = new ArrayList<>();
     command.add(Combwise.BINARIES.resolve("combwise").toString());
     command.addAll(Arrays.asList(arguments));
+    command.addAll(Arrays.asList("--catalog", "" + catalog, "--properties", "" + properties));
     ProcessBuilder builder = new ProcessBuilder(command);
     Map<String, String> environment = builder.environment();
     environment.put("JAVA_HOME", hive.javaHome().toString());
