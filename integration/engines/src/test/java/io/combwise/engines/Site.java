@@ -52,6 +52,7 @@ final class Site implements AutoCloseable {
         .atlas(directory)
         .warehouse(directory.resolve("managed"))
         .set("hive.metastore.warehouse.external.dir", directory.resolve("external").toUri())
+        .jvm("-Dcombwise.hook.log=debug")
         .jvm("-Xmx700m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData");
   }
 
