@@ -1,16 +1,21 @@
 //! The command line's arguments.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use combwise_scan::{DateOrder, TextOptions};
 
+use crate::catalog::arguments::{AtlasCommand, CatalogCommand, Doctor};
+
 const MIN_MEMORY: ByteSize = ByteSize::mib(1);
 
 /// Tells what is in a Hive warehouse.
 #[derive(Parser)]
-#[command(version, after_help = "Exit status: 0 done, 2 an error.")]
+#[command(
+    version,
+    after_help = "Exit status: 0 done, 1 a difference or a failed check, 2 an error."
+)]
 pub struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -34,6 +39,14 @@ pub enum Command {
     Joins(Joins),
     /// Rank the tables that can be stacked, with their column mapping
     Unions(Unions),
+    /// Keep Atlas, or the embedded catalogue, true to the metastore
+    #[command(subcommand)]
+    Atlas(AtlasCommand),
+    /// Look at what the hook has recorded
+    #[command(subcommand)]
+    Catalog(CatalogCommand),
+    /// Check an installation of the hook
+    Doctor(Doctor),
 }
 
 #[derive(Args)]
@@ -228,22 +241,29 @@ impl Common {
         }
     }
 
-    /// The format that was asked for, else the one that the output file's extension names.
     pub fn format<F: ValueEnum>(&self, asked: Option<F>, default: F) -> combwise_core::Result<F> {
-        let extension = self.output.as_ref().and_then(|path| path.extension()?.to_str());
-        match (asked, extension) {
-            (Some(format), _) => Ok(format),
-            (None, None | Some("txt")) => Ok(default),
-            (None, Some(extension)) => F::from_str(extension, true).map_err(|_| {
-                let formats = F::value_variants().iter().filter_map(F::to_possible_value);
-                let formats: Vec<String> =
-                    formats.map(|format| format.get_name().to_owned()).collect();
-                combwise_core::Error::new(format_args!(
-                    ".{extension} is no format that this command writes; give --format {}",
-                    formats.join("|")
-                ))
-            }),
-        }
+        choose_format(self.output.as_deref(), asked, default)
+    }
+}
+
+/// The format that was asked for, else the one that the output file's extension names.
+pub fn choose_format<F: ValueEnum>(
+    output: Option<&Path>,
+    asked: Option<F>,
+    default: F,
+) -> combwise_core::Result<F> {
+    let extension = output.and_then(|path| path.extension()?.to_str());
+    match (asked, extension) {
+        (Some(format), _) => Ok(format),
+        (None, None | Some("txt")) => Ok(default),
+        (None, Some(extension)) => F::from_str(extension, true).map_err(|_| {
+            let formats = F::value_variants().iter().filter_map(F::to_possible_value);
+            let formats: Vec<String> = formats.map(|format| format.get_name().to_owned()).collect();
+            combwise_core::Error::new(format_args!(
+                ".{extension} is no format that this command writes; give --format {}",
+                formats.join("|")
+            ))
+        }),
     }
 }
 

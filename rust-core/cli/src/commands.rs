@@ -179,7 +179,7 @@ fn read_wordnet(directory: Option<&Path>) -> Result<Option<WordNet>> {
     WordNet::parse(&nouns).map(Some).context(|| path.display())
 }
 
-fn write_json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
+pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
     // The writer makes many small writes, which should not each be a dynamic call.
     let mut out = std::io::BufWriter::new(out);
     serde_json::to_writer_pretty(&mut out, value).map_err(Error::new)?;

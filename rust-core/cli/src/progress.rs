@@ -15,8 +15,17 @@ impl Bar {
 
     /// For a step whose length is unknown.
     pub fn waiting<T>(&self, step: &str, work: impl FnOnce() -> T) -> T {
-        self.show(step, "{spinner} {msg} {elapsed}");
+        self.spin(step);
         work()
+    }
+
+    pub fn spin(&self, step: &str) {
+        self.show(step, "{spinner} {msg} {elapsed}");
+    }
+
+    pub fn reach(&self, position: u64, message: String) {
+        self.0.set_position(position);
+        self.0.set_message(message);
     }
 
     fn show(&self, step: &str, template: &str) {

@@ -15,7 +15,7 @@ use serde::Serialize;
 pub use graph::Graph;
 pub use html::html;
 pub use joins::{JoinReport, unions_html, write_unions};
-pub use text::write_text;
+pub use text::{plain_table, write_text};
 
 /// Serialises as the JSON report.
 #[derive(Default, Serialize)]

@@ -1,6 +1,8 @@
 //! The command as its users run it.
 #![cfg(test)]
 
+mod atlas;
+mod doctor;
 mod joins;
 mod profile;
 
@@ -31,6 +33,10 @@ impl Folder {
 
     fn run(&self, arguments: &str) -> Outcome {
         let mut command = Command::new(env!("CARGO_BIN_EXE_combwise"));
+        // Nothing of the developer's own Hive, Atlas or catalogue.
+        command.env_clear().env("HOME", self.0.path());
+        let variables = fs::read_to_string(self.0.path().join(".env")).unwrap_or_default();
+        command.envs(variables.lines().filter_map(|line| line.split_once('=')));
         let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Outcome {
