@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::partitions::with_details;
-use super::{BATCH, Outcome, Step, Target};
+use super::{Outcome, Step, Target};
 use crate::change::Change;
 use crate::clock::millis;
 use crate::graph::types::{self, End};
@@ -31,7 +31,7 @@ pub(super) fn note_writes(target: &Target, steps: &[Step<Change>]) -> Attempt<Ve
             }
         }
     }
-    entities.chunks(BATCH).try_for_each(|batch| target.graph.write(batch))?;
+    target.write(entities)?;
     Ok(outcomes)
 }
 

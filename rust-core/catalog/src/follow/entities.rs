@@ -28,7 +28,6 @@ pub(crate) struct TablePlan<'a> {
 
 /// A table's columns, its partition keys or its storage.
 struct Parts<'a> {
-    relationship: &'static Relationship,
     wanted: Vec<(Entity, Option<&'a Stored>)>,
     unwanted: Vec<&'a Stored>,
 }
@@ -159,11 +158,7 @@ impl<'a> Parts<'a> {
         let wanted: Vec<_> = wanted.into_iter().map(pair).collect();
         let kept: HashSet<_> = wanted.iter().filter_map(|(entity, _)| entity.id.as_ref()).collect();
         let unwanted = stored.into_iter().filter(|part| !kept.contains(&part.id)).collect();
-        Self { relationship, wanted, unwanted }
-    }
-
-    fn has_other_members(&self) -> bool {
-        !self.unwanted.is_empty() || self.wanted.iter().any(|(_, stored)| stored.is_none())
+        Self { wanted, unwanted }
     }
 }
 
@@ -192,29 +187,11 @@ impl<'a> TablePlan<'a> {
         self.parts.iter().flat_map(|parts| parts.unwanted.iter().copied())
     }
 
-    /// Those whose name is wanted for another: a partition key has become a column.
-    pub fn in_the_way(&self) -> impl Iterator<Item = &'a Stored> {
-        let wanted = self.parts.iter().flat_map(|parts| &parts.wanted);
-        let names: HashSet<&String> = wanted.map(|(entity, _)| &entity.name).collect();
-        self.unwanted().filter(move |part| names.contains(&part.name))
-    }
-
-    /// Only what differs, so that Atlas's audit shows real changes.
+    /// Only what differs, so that Atlas's audit shows real changes. The table comes first.
     pub fn into_changes(self) -> Vec<Entity> {
-        let mut table = self.table;
-        let mut changed = table.differs_from(self.stored.map(|stored| &stored.entity));
-        let mut entities = Vec::new();
-        for parts in self.parts {
-            if parts.has_other_members() {
-                let members = parts.wanted.iter().map(|(entity, _)| entity.reference());
-                table = table.link(End::Children(parts.relationship), members);
-                changed = true;
-            }
-            let differing =
-                parts.wanted.into_iter().filter(|(entity, old)| entity.differs_from(*old));
-            entities.extend(differing.map(|(entity, _)| entity));
-        }
-        changed.then_some(table).into_iter().chain(entities).collect()
+        let table = (self.table, self.stored.map(|stored| &stored.entity));
+        let all = [table].into_iter().chain(self.parts.into_iter().flat_map(|parts| parts.wanted));
+        all.filter(|(entity, old)| entity.differs_from(*old)).map(|(entity, _)| entity).collect()
     }
 }
 

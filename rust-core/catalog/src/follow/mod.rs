@@ -20,7 +20,9 @@ use crate::lineage;
 use crate::names::Namespace;
 use crate::settings::Settings;
 
-/// How many small entities go into one request.
+/// Atlas's time for a write grows with the square of its size; this is where it is fastest.
+pub(crate) const WRITE_BATCH: usize = 80;
+/// How many small entities are read at once.
 pub(crate) const BATCH: usize = 500;
 /// A time further ahead than this comes from a wrong clock, and must not hold a table back.
 const CLOCK_TOLERANCE: Duration = Duration::from_secs(300);
@@ -109,14 +111,15 @@ impl Target<'_> {
         self.metastore.as_deref() == Some(details.text("metastore"))
     }
 
-    /// One transaction. Of several entities with one name, the first is taken.
+    /// Writes in order, so an entity may refer only to those before it. Of several entities with
+    /// one name, the first is taken.
     fn write(&self, mut entities: Vec<Entity>) -> Attempt<()> {
         let mut seen = HashSet::new();
         entities.retain(|entity| seen.insert((entity.kind, entity.name.clone())));
-        self.graph.write(&entities)
+        entities.chunks(WRITE_BATCH).try_for_each(|batch| self.graph.write(batch))
     }
 
     fn delete(&self, ids: &[Id]) -> Attempt<()> {
-        ids.chunks(BATCH).try_for_each(|batch| self.graph.delete(batch))
+        ids.chunks(WRITE_BATCH).try_for_each(|batch| self.graph.delete(batch))
     }
 }

@@ -89,10 +89,10 @@ impl Wave<'_> {
         }
 
         let old_details = found.details.or(found.newest_details);
-        let mut in_the_way: Vec<Id> = plan.in_the_way().map(|part| part.id.clone()).collect();
+        let mut unwanted: Vec<Id> = plan.unwanted().map(|part| part.id.clone()).collect();
         let leftover = found.newest_details.filter(|newest| Some(*newest) != old_details);
-        in_the_way.extend(leftover.map(|details| details.id.clone()));
-        target.delete(&in_the_way)?;
+        unwanted.extend(leftover.map(|details| details.id.clone()));
+        target.delete(&unwanted)?;
 
         if let Some(own) = found.own.filter(|own| own.entity.name != plan.table.name) {
             let moved =
@@ -108,13 +108,21 @@ impl Wave<'_> {
         let details = target.table_details(table).set("changedAt", step.at).updating(old_details);
         let is_linked = found.own.and_then(details_id).is_some();
         self.entities.extend(plan.into_changes());
+        // The stock hook's process for a table that it saw filled has the same name.
+        let processes = End::Parent(&types::PROCESS_OUTPUTS);
+        if !is_linked && found.own.is_none_or(|own| own.linked(processes).is_empty()) {
+            self.entities.extend(lineage::of_external_table(
+                target.settings,
+                table,
+                reference.clone(),
+            ));
+        }
+        // The details come last, so that they vouch for the rest.
         if details.differs_from(old_details) || !is_linked {
             let end = End::Parent(&types::DETAILS_OF_TABLE);
-            self.entities.push(details.link(end, [reference.clone()]));
+            self.entities.push(details.link(end, [reference]));
         }
-        if found.own.is_none() {
-            self.entities.extend(lineage::of_external_table(target.settings, table, reference));
-        }
+
         Ok(Outcome::Done)
     }
 
