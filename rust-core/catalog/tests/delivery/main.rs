@@ -1,0 +1,9 @@
+//! From Hive's events to the graph: order, faults and repair, against a metastore in memory.
+#![cfg(test)]
+
+mod faults;
+mod identity;
+mod repair;
+mod simulation;
+mod site;
+mod warehouse;
