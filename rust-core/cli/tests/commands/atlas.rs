@@ -137,6 +137,38 @@ fn show_is_the_same_from_atlas_and_from_the_embedded_catalogue() {
 }
 
 #[test]
+fn lineage_shows_a_statement_from_both_of_its_tables() {
+    let fake = FakeAtlas::start().unwrap();
+    for host in [Some(&fake), None].map(Folder::host) {
+        host.record_tables(&["orders", "big"]);
+        host.record(&[json!({"change": "query", "query": {
+            "operation": "QUERY", "text": "insert into big\nselect total * 2 from orders", "id": "q",
+            "user": "ann", "host": "h", "started": 1_700_000_001_000_i64, "ended": 1_700_000_002_000_i64,
+            "inputs": [{"table": table("orders")}],
+            "outputs": [{"table": table("big"), "kind": "INSERT", "whole": true}],
+            "columns": [{
+                "table": "shop.big", "column": "total", "dependency": "EXPRESSION", "expression": "(total * 2)",
+                "sources": [{"table": "shop.orders", "column": "total"}],
+            }],
+        }})]);
+        host.json("atlas publish");
+        let process = json!([{
+            "operation": "QUERY", "inputs": ["shop.orders"], "outputs": ["shop.big"], "runs": 1,
+            "user": "ann", "query": "insert into big\nselect total * ? from orders",
+            "columns": [{"column": "shop.big.total", "inputs": ["shop.orders.total"], "expression": "(total * ?)"}],
+        }]);
+        let expected = json!({"table": "shop.big", "written_by": process, "read_by": []});
+        assert_eq!(host.json("catalog lineage shop.big"), expected);
+        assert_eq!(host.json("catalog lineage shop.orders")["read_by"], process);
+        assert!(
+            host.text("catalog lineage shop.big")
+                .contains("shop.big.total shop.orders.total (total * ?)")
+        );
+        assert_eq!(host.json("catalog show shop.orders")["reads"], 1);
+    }
+}
+
+#[test]
 fn a_refused_change_shows_until_it_is_replayed_or_discarded() {
     let fake = FakeAtlas::start().unwrap();
     let host = Folder::host(Some(&fake));
