@@ -14,8 +14,8 @@ import java.util.stream.IntStream;
  * and one each with Atlas up and down. Atlas is the fake, as a real one would take Hive's cores.
  */
 final class DdlBenchmark {
-  private static final int WARM_UP_ROUNDS = 100;
-  private static final int ROUNDS = 200;
+  private static final int ROUNDS = Integer.getInteger("combwise.rounds", 200);
+  private static final int WARM_UP_ROUNDS = ROUNDS / 2;
   private static final String COLUMNS =
       IntStream.range(0, 20).mapToObj(at -> "c" + at + " string").collect(Collectors.joining(", "));
 
