@@ -1,5 +1,6 @@
 package io.combwise.engines;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import com.fasterxml.jackson.databind.JsonNode;
@@ -21,7 +22,7 @@ final class HookedHive implements AutoCloseable {
     for (String sql : statements) {
       process.run(sql);
     }
-    site.awaitPublished(process);
+    Site.eventually(() -> assertEquals("0", process.hookStatus().get("Backlog")));
   }
 
   /** The live entity, which must exist. */
