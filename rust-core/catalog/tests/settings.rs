@@ -67,6 +67,7 @@ fn a_file_gives_the_same_however_it_was_saved() {
         clean.replace('\n', "\r").into_bytes(),
         clean.replace('\n', " \t\n  ").into_bytes(),
         clean.trim_end().into(),
+        format!("# für Hive\nother=ü\n{clean}").into_bytes(),
         utf16,
     ] {
         let settings = load(&[("a.properties", &bytes)], &[]).unwrap();
@@ -174,6 +175,7 @@ fn mistakes_name_the_file_and_the_key() {
         ("atlas.hook.entity.ignore.pattern=a{1,3}", "a comma ends a pattern"),
         ("combwise.atlas.password.file=p", "password.file: it needs combwise.atlas.user"),
         ("combwise.atlas.user=u\ncombwise.atlas.token.file=t", "user: give this or"),
+        ("combwise.atlas.user=josé", "combwise.atlas.user: a character outside ASCII"),
         (r"x=\u12", "line_number = 2"),
     ] {
         let error = load(&[("site", format!("{ADDRESS}{lines}").as_bytes())], &[]).unwrap_err();

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::Read;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use combwise_core::{Context, Error, Result, bail};
@@ -14,6 +15,9 @@ use java_properties::PropertiesIter;
 const MAX_BYTES: usize = 1 << 20;
 const MAX_FILES: usize = 64;
 const MAX_VARIABLES: usize = 200;
+/// What a byte outside ASCII is decoded to, in a file without a byte order mark. Atlas would take
+/// it for Latin-1, where the admin's editor probably meant UTF-8.
+const UNKNOWN_CHARACTERS: RangeInclusive<char> = '\u{f780}'..='\u{f7ff}';
 
 #[derive(Default)]
 pub(crate) struct Properties {
@@ -34,7 +38,7 @@ impl Properties {
             bail!("{}: more than {MAX_FILES} files are included; is it a circle?", file.display());
         }
         let bytes = read_small_file(file)?;
-        self.parse(&encoding_rs::WINDOWS_1252.decode(&bytes).0, Some(file))
+        self.parse(&encoding_rs::X_USER_DEFINED.decode(&bytes).0, Some(file))
     }
 
     pub fn parse(&mut self, text: &str, file: Option<&Path>) -> Result<()> {
@@ -128,6 +132,10 @@ impl Properties {
             let vague = "a variable in it has no value; write $${ for a plain ${";
             located(Some(entry), key, if secret { vague } else { &problem })
         })?;
+        if filled.contains(|character| UNKNOWN_CHARACTERS.contains(&character)) {
+            let problem = r"a character outside ASCII may be Latin-1 or UTF-8; write it as \uXXXX";
+            return Err(located(Some(entry), key, problem));
+        }
         Ok(filled)
     }
 

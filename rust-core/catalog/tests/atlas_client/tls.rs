@@ -22,6 +22,7 @@ fn authority(name: &str) -> Authority {
 }
 
 /// Makes one call to a server on 127.0.0.1 whose certificate is for `host`.
+#[expect(deprecated, reason = "ring is the provider that reqwest brings")]
 fn call(issuer: &Authority, host: &str, trusted: Option<String>) -> Attempt<bool> {
     let key = KeyPair::generate().unwrap();
     let certificate = CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, issuer);

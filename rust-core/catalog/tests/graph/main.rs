@@ -24,10 +24,9 @@ fn on_atlas(test: impl Fn(&Site)) {
 }
 
 #[test]
-#[ignore = "takes minutes on a real Atlas"]
 fn more_partitions_than_one_page_are_listed() {
-    on_embedded(|site| suite::list_partitions(site, 10_500));
-    on_atlas(|site| suite::list_partitions(site, 10_500));
+    on_embedded(|site| suite::list_partitions(site, 10_050));
+    on_atlas(|site| suite::list_partitions(site, 10_050));
 }
 
 macro_rules! on_both {

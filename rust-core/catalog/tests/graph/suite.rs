@@ -269,7 +269,7 @@ pub fn list_partitions(site: &Site, count: usize) {
             .set("name", "same")
             .link(PARTITIONS.opposite(), parent.clone())
     };
-    locals.chunks(500).for_each(|batch| site.write(&Vec::from_iter(batch.iter().map(partition))));
+    locals.chunks(100).for_each(|batch| site.write(&Vec::from_iter(batch.iter().map(partition))));
     site.delete(&site.find(types::PARTITION, &locals[0]).unwrap().id);
     assert!(site.related(&details.id, PARTITIONS) == locals[1..]);
     assert!(site.locals(&site.graph.names(types::PARTITION, &site.suffix).unwrap()) == locals[1..]);
