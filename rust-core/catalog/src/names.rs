@@ -3,6 +3,7 @@
 use crate::hive::{DatabaseName, TableRef};
 
 const DEFAULT_CATALOG: &str = "hive";
+const SPARE_MARK: char = '~';
 
 /// Tells one cluster's entities from another's in the same Atlas.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,9 +47,13 @@ impl Namespace {
         format!("{}/{partition}{}", self.local(table), self.suffix())
     }
 
-    /// A name that Hive gives to no table.
-    pub fn spare(&self, table: &str, entity_id: &str) -> String {
-        format!("{}~{entity_id}{}", self.local(table), self.suffix())
+    /// A name that Hive gives to no table, for one whose own name is taken.
+    pub fn spare(&self, table: &str, number: i64) -> String {
+        format!("{}{SPARE_MARK}{number}{}", self.local(table), self.suffix())
+    }
+
+    pub fn is_spare(&self, table: &str) -> bool {
+        self.local(table).rsplit_once(SPARE_MARK).is_some_and(|(_, end)| end.parse::<i64>().is_ok())
     }
 
     /// The reverse of [`Namespace::table`] and [`Namespace::details`].

@@ -7,8 +7,8 @@ use combwise_core::Result;
 use super::{Comparison, Depth, Kind, Object, ROUNDS};
 use crate::change::{Before, Change};
 use crate::clock::{Micros, now};
+use crate::follow::Target;
 use crate::follow::lookup::{Found, details_id};
-use crate::follow::{Target, has_changed_since};
 use crate::graph::types;
 use crate::hive::{DatabaseName, Table, TableRef};
 use crate::names::local_name;
@@ -112,8 +112,8 @@ impl Comparison<'_, '_> {
                 self.deferred.push(table.identity.clone());
                 continue;
             }
-            let mut details = found.details.iter().chain(&found.newest_details);
-            if self.publisher.is_some() && details.any(|it| has_changed_since(it, read_at)) {
+
+            if self.publisher.is_some() && found.has_changed_since(read_at) {
                 self.leave_for_later(&table.identity)?;
                 continue;
             }
@@ -131,7 +131,7 @@ impl Comparison<'_, '_> {
 
 fn difference(target: &Target, table: &Table, found: &Found) -> Option<(Kind, String)> {
     let Some(own) = found.own else { return Some((Kind::Missing, String::new())) };
-    let plan = target.plan(table, Some(own), None);
+    let plan = target.plan(table, &target.names().table(&table.identity), Some(own), None);
     if plan.table.name != own.entity.name {
         return Some((Kind::Renamed, own.entity.name.clone()));
     }

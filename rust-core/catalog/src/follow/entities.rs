@@ -95,25 +95,25 @@ impl Target<'_> {
         with_size(entity, partition.rows, partition.bytes, partition.files)
     }
 
-    /// `renamed` is the old and the new name of a column that keeps its entity.
+    /// `name` is its qualified name. `renamed` is the old and the new name of a column that keeps its entity.
     pub fn plan<'a>(
         &self,
         table: &Table,
+        name: &str,
         stored: Option<&'a Expanded>,
         renamed: Option<(&str, &str)>,
     ) -> TablePlan<'a> {
-        let name = self.names().table(&table.identity);
         let database = self.names().database(&table.identity.database_name());
-        let entity = table_entity(table, &name).updating(stored.map(|stored| &stored.entity)).link(
+        let entity = table_entity(table, name).updating(stored.map(|stored| &stored.entity)).link(
             End::Parent(&types::DATABASE_TABLES),
             [Reference::Name(types::DATABASE, database)],
         );
         let columns = |columns: &[Column]| {
             let each = columns.iter().enumerate();
-            each.map(|(position, column)| self.column(table, &name, column, position)).collect()
+            each.map(|(position, column)| self.column(table, name, column, position)).collect()
         };
-        let wanted: Vec<Vec<Entity>> = if self.settings.treatment(&name) == Treatment::Keep {
-            let storage = storage_entity(&table.storage, self.names().storage(&name));
+        let wanted: Vec<Vec<Entity>> = if self.settings.treatment(name) == Treatment::Keep {
+            let storage = storage_entity(&table.storage, self.names().storage(name));
             vec![columns(&table.columns), columns(&table.partition_keys), vec![storage]]
         } else if stored.is_some_and(|stored| stored.entity.name != name) {
             // Parts from before it was pruned must not keep names that another table may take.

@@ -2,7 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Target;
+use super::{Target, has_changed_since};
+use crate::clock::Micros;
 use crate::graph::types::{self, End};
 use crate::graph::{Attempt, Expanded, Id, Stored};
 use crate::hive::TableRef;
@@ -25,10 +26,17 @@ pub(crate) struct Found<'a> {
     pub details: Option<&'a Stored>,
     /// The details under its newest identity, which may be left from a drop or a rename.
     pub newest_details: Option<&'a Stored>,
+    all_details: Vec<&'a Stored>,
     pub own: Option<&'a Expanded>,
     /// Another table that has its name.
     pub holder: Option<&'a Expanded>,
     pub holder_details: Option<&'a Stored>,
+}
+
+impl Found<'_> {
+    pub fn has_changed_since(&self, time: Micros) -> bool {
+        self.all_details.iter().any(|details| has_changed_since(details, time))
+    }
 }
 
 impl<T> ByName<T> {
@@ -166,6 +174,7 @@ impl Neighbourhood<'_> {
         Found {
             details,
             newest_details: identities.first().and_then(details_of),
+            all_details: identities.iter().filter_map(details_of).chain(details).collect(),
             own,
             holder,
             holder_details: holder.and_then(|holder| self.details_of(holder)),

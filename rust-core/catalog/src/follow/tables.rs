@@ -6,6 +6,7 @@ use super::entities::{TABLE_PARTS, TablePlan};
 use super::lookup::{ByName, Found, details_id, is_dropped};
 use super::{Outcome, Step, Target, partitions};
 use crate::change::{Before, Change};
+use crate::clock::Micros;
 use crate::graph::types::{self, End};
 use crate::graph::{Attempt, Entity, Expanded, Id, Reference, Stored};
 use crate::hive::{Column, Table, TableRef};
@@ -30,9 +31,18 @@ pub(super) fn apply(target: &Target, steps: &[Step<Change>]) -> Attempt<Vec<Outc
     let is_kept = |table: &&TableRef| {
         target.settings.treatment(&target.names().table(table)) != Treatment::Ignore
     };
-    let tables: Vec<_> =
-        steps.iter().flat_map(|step| step.change.tables()).filter(is_kept).collect();
+    let identities: Vec<Vec<_>> = steps
+        .iter()
+        .map(|step| step.change.tables().into_iter().filter(is_kept).collect())
+        .collect();
+    let tables = identities.concat();
     let around = target.look_around(&tables)?;
+    let found: Vec<_> = identities.iter().map(|identities| around.find(identities)).collect();
+    // The table that holds a name may be another of this wave.
+    if steps.len() > 1 && found.iter().any(|found| found.holder.is_some()) {
+        let each = steps.chunks(1).map(|step| apply(target, step));
+        return Ok(each.collect::<Attempt<Vec<_>>>()?.concat());
+    }
     let databases = tables.iter().map(|table| target.names().database(&table.database_name()));
     let mut wave = Wave {
         target,
@@ -42,20 +52,16 @@ pub(super) fn apply(target: &Target, steps: &[Step<Change>]) -> Attempt<Vec<Outc
         deletions: Vec::new(),
     };
     let mut outcomes = Vec::new();
-    for step in steps {
-        let identities: Vec<_> = step.change.tables().into_iter().filter(is_kept).collect();
-        let found = around.find(&identities);
-        let is_old =
-            found.details.iter().chain(&found.newest_details).any(|d| step.is_older_than(d));
+    for ((step, identities), found) in steps.iter().zip(&identities).zip(&found) {
         outcomes.push(match (step.change, identities.first()) {
             (_, None) => Outcome::Done,
-            _ if is_old => Outcome::Done,
+            _ if found.has_changed_since(step.at) => Outcome::Done,
             (Change::Table { table, before }, _) if is_kept(&&table.identity) => {
                 let before = before.as_ref().filter(|before| is_kept(&&before.identity));
-                wave.put(&step.with(table.as_ref()), before, &found)?
+                wave.put(&step.with(table.as_ref()), before, found)?
             }
             // A rename to an ignored name is a drop too.
-            (_, Some(table)) => wave.drop(&step.with(*table), &found)?,
+            (_, Some(table)) => wave.drop(&step.with(*table), found)?,
         });
     }
     target.write(wave.entities)?;
@@ -74,25 +80,34 @@ impl Wave<'_> {
         let (target, table) = (self.target, step.change);
         let renamed =
             before.filter(|_| !step.repair).and_then(|before| renamed_column(before, table));
-        let mut plan = target.plan(table, found.own, renamed);
-        let gap = missing_predecessor(target, step, before, found, &plan);
-        if let Some(outcome) = gap.and_then(|gap| step.wait_for(gap)) {
-            return Ok(outcome);
+        let old_details = found.details.or(found.newest_details);
+        // Without ids, a rename may find details under the new name: a pointer, or a second entity
+        // that a later change made for the same table.
+        let leftover = found.newest_details.filter(|newest| Some(*newest) != old_details);
+        let twin = found.holder.filter(|_| leftover.is_some() && leftover == found.holder_details);
+        let mut holder = found.holder.filter(|_| twin.is_none());
+        let mut name = target.names().table(&table.identity);
+        if found.holder_details.is_some_and(|theirs| step.is_older_than(theirs)) {
+            // The name has passed to another table since, so this one's next change is on its way.
+            (name, holder) = (target.names().spare(&name, step.at), None);
         }
-        if let Some(holder) = found.holder
-            && let Some(outcome) = self.free_name(step, holder, found.holder_details)?
-        {
+        let mut plan = target.plan(table, &name, found.own, renamed);
+        let is_taken = holder.and(found.holder_details).is_some() && !step.repair;
+        let gap = missing_predecessor(target, step, before, found, &plan)
+            .or(is_taken.then_some("another table to give up the name"));
+        if let Some(outcome) = gap.and_then(|gap| step.wait_for(gap)) {
             return Ok(outcome);
         }
         if !self.ensure_database(step)? {
             return Ok(Outcome::Done);
         }
 
-        let old_details = found.details.or(found.newest_details);
-        let mut unwanted: Vec<Id> = plan.unwanted().map(|part| part.id.clone()).collect();
-        let leftover = found.newest_details.filter(|newest| Some(*newest) != old_details);
-        unwanted.extend(leftover.map(|details| details.id.clone()));
-        target.delete(&unwanted)?;
+        if let Some(holder) = holder {
+            move_aside(target, holder, found.holder_details, step.at)?;
+        }
+        partitions::drop_all(target, leftover)?;
+        let unwanted = plan.unwanted().chain(twin.map(|twin| &twin.entity)).chain(leftover);
+        target.delete(&unwanted.map(|entity| entity.id.clone()).collect::<Vec<_>>())?;
 
         if let Some(own) = found.own.filter(|own| own.entity.name != plan.table.name) {
             let moved =
@@ -105,7 +120,11 @@ impl Wave<'_> {
             self.pointers.push(self.left_behind(step, &before.identity.without_id(), Some(own)));
         }
         let reference = plan.table.reference();
-        let details = target.table_details(table).set("changedAt", step.at).updating(old_details);
+        let details = target
+            .table_details(table)
+            .set("tableName", name)
+            .set("changedAt", step.at)
+            .updating(old_details);
         let is_linked = found.own.and_then(details_id).is_some();
         self.entities.extend(plan.into_changes());
         // The stock hook's process for a table that it saw filled has the same name.
@@ -167,56 +186,6 @@ impl Wave<'_> {
             .set("tableGuid", own.map(|own| own.entity.id.as_str()))
     }
 
-    /// Another table has this one's name, so its drop or rename is late or lost. It keeps its tags
-    /// under a spare name until that is known. An outcome means that this change goes no further.
-    fn free_name(
-        &self,
-        step: &Step<Table>,
-        holder: &Expanded,
-        details: Option<&Stored>,
-    ) -> Attempt<Option<Outcome>> {
-        let target = self.target;
-        if let Some(details) = details {
-            if step.is_older_than(details) {
-                return Ok(Some(Outcome::Done));
-            }
-            if let Some(outcome) = step.wait_for("another table to give up the name")
-                && !step.repair
-            {
-                return Ok(Some(outcome));
-            }
-        }
-        let name = target.names().spare(&holder.entity.name, &holder.entity.id);
-        partitions::carry(target, details, &name, None)?;
-        let table = Entity::renaming(types::TABLE, &holder.entity, &name, &["name"]);
-        let mut entities = Vec::new();
-        for relationship in TABLE_PARTS {
-            entities.extend(holder.parts_at(relationship).into_iter().map(|part| {
-                let entity = if part.kind == types::STORAGE {
-                    Entity::renaming(
-                        types::STORAGE,
-                        part,
-                        target.names().storage(&name),
-                        &["compressed"],
-                    )
-                } else {
-                    let name = target.names().column(&name, part.text("name"));
-                    Entity::renaming(types::COLUMN, part, name, &["name", "type"])
-                };
-                entity.link(End::Parent(relationship), [table.reference()])
-            }));
-        }
-        entities.extend(details.map(|details| {
-            Entity::renaming(types::TABLE_DETAILS, details, &details.name, &["name"])
-                .set("tableName", name.as_str())
-        }));
-        let end = End::Parent(&types::DATABASE_TABLES);
-        let database =
-            holder.linked(end).iter().map(|id| Reference::Id(types::DATABASE, id.clone()));
-        entities.insert(0, table.link(end, database));
-        target.write(entities).map(|()| None)
-    }
-
     /// False if the database was dropped after this change.
     fn ensure_database(&mut self, step: &Step<Table>) -> Attempt<bool> {
         let database = self.target.bare_database(&step.change.identity.database_name());
@@ -230,6 +199,44 @@ impl Wave<'_> {
         self.entities.push(database);
         Ok(true)
     }
+}
+
+/// Frees the name of a table whose drop or rename is late or lost. It keeps its tags under a spare
+/// name until it is known which.
+fn move_aside(
+    target: &Target,
+    holder: &Expanded,
+    details: Option<&Stored>,
+    at: Micros,
+) -> Attempt<()> {
+    let name = target.names().spare(&holder.entity.name, at);
+    partitions::carry(target, details, &name, None)?;
+    let table = Entity::renaming(types::TABLE, &holder.entity, &name, &["name"]);
+    let mut entities = Vec::new();
+    for relationship in TABLE_PARTS {
+        entities.extend(holder.parts_at(relationship).into_iter().map(|part| {
+            let entity = if part.kind == types::STORAGE {
+                Entity::renaming(
+                    types::STORAGE,
+                    part,
+                    target.names().storage(&name),
+                    &["compressed"],
+                )
+            } else {
+                let name = target.names().column(&name, part.text("name"));
+                Entity::renaming(types::COLUMN, part, name, &["name", "type"])
+            };
+            entity.link(End::Parent(relationship), [table.reference()])
+        }));
+    }
+    entities.extend(details.map(|details| {
+        Entity::renaming(types::TABLE_DETAILS, details, &details.name, &["name"])
+            .set("tableName", name.as_str())
+    }));
+    let end = End::Parent(&types::DATABASE_TABLES);
+    let database = holder.linked(end).iter().map(|id| Reference::Id(types::DATABASE, id.clone()));
+    entities.insert(0, table.link(end, database));
+    target.write(entities)
 }
 
 /// An earlier change, which another host may still send. Going ahead of a column's rename would
@@ -252,9 +259,10 @@ fn missing_predecessor(
         part.kind != types::COLUMN
             || old_names.as_ref().is_some_and(|it| it.contains(part.text("name")))
     };
-    let has_other_name = before.is_some_and(|before| {
-        ![&plan.table.name, &target.names().table(&before.identity)].contains(&&own.entity.name)
-    });
+    let has_other_name = !target.names().is_spare(&own.entity.name)
+        && before.is_some_and(|before| {
+            ![&plan.table.name, &target.names().table(&before.identity)].contains(&&own.entity.name)
+        });
     (has_other_name || !plan.unwanted().all(is_explained)).then_some(EARLIER_CHANGE)
 }
 
