@@ -73,11 +73,13 @@ public final class HiveObjects {
         .put("owner", table.getOwner())
         .put("last_access", table.getLastAccessTime())
         .put("retention", table.getRetention())
-        .map("parameters", table.getParameters())
-        .put("view_original_text", table.getViewOriginalText())
-        .put("view_expanded_text", table.getViewExpandedText());
+        .map("parameters", table.getParameters());
+    if (kind(table).endsWith("_VIEW")) {
+      json.put("view_original_text", table.getViewOriginalText())
+          .put("view_expanded_text", table.getViewExpandedText());
+    }
     if (table.isSetSd()) {
-      json.object("storage", storage -> storage(storage, table.getSd()));
+      json.object("storage", storage -> storage(storage, table.getSd(), hidesDetails(table)));
     }
   }
 
@@ -125,9 +127,7 @@ public final class HiveObjects {
     if (!"MANAGED_TABLE".equals(given) && !"EXTERNAL_TABLE".equals(given) && given != null) {
       return given;
     }
-    boolean external =
-        table.isSetParameters() && Boolean.parseBoolean(table.getParameters().get("EXTERNAL"));
-    return external ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
+    return Boolean.parseBoolean(property(table, "EXTERNAL")) ? "EXTERNAL_TABLE" : "MANAGED_TABLE";
   }
 
   private static void column(Json json, FieldSchema column) {
@@ -136,16 +136,28 @@ public final class HiveObjects {
         .put("comment", column.getComment());
   }
 
-  private static void storage(Json json, StorageDescriptor storage) {
+  /** Hive 4 stores some details of a fully transactional table that it never reads back. */
+  private static boolean hidesDetails(Table table) {
+    return TABLES_HAVE_IDS
+        && Boolean.parseBoolean(property(table, "transactional"))
+        && "default".equalsIgnoreCase(property(table, "transactional_properties"));
+  }
+
+  private static String property(Table table, String key) {
+    return table.isSetParameters() ? table.getParameters().get(key) : null;
+  }
+
+  private static void storage(Json json, StorageDescriptor storage, boolean withoutDetails) {
     files(json, storage);
+    SerDeInfo serde = storage.isSetSerdeInfo() ? storage.getSerdeInfo() : new SerDeInfo();
     json.put("compressed", storage.isCompressed())
         .put("stored_as_subdirectories", storage.isStoredAsSubDirectories())
         .strings("bucket_columns", storage.getBucketCols())
-        .objects("sort_columns", storage.getSortCols(), HiveObjects::sortColumn)
-        .map("parameters", storage.getParameters());
-    SerDeInfo serde = storage.getSerdeInfo();
-    if (serde != null) {
-      json.put("serde_name", serde.getName()).map("serde_parameters", serde.getParameters());
+        .put("serde_name", serde.getName());
+    if (!withoutDetails) {
+      json.objects("sort_columns", storage.getSortCols(), HiveObjects::sortColumn)
+          .map("parameters", storage.getParameters())
+          .map("serde_parameters", serde.getParameters());
     }
   }
 

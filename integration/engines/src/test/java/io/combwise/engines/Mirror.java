@@ -44,7 +44,7 @@ final class Mirror {
       same(entity, "owner", database.getOwnerName());
       same(entity, "location", database.getLocationUri());
       same(entity, "managedLocation", database.getManagedLocationUri());
-      sameProperties(entity, database.getParameters());
+      sameProperties(entity, "parameters", database.getParameters());
       for (String table : metastore.client.get_all_tables(name)) {
         checkTable(metastore.table(name, table), entity);
       }
@@ -64,7 +64,7 @@ final class Mirror {
     same(entity, "tableType", table.getTableType());
     same(entity, "createTime", table.getCreateTime() * 1000L);
     same(entity, "comment", table.getParameters().get("comment"));
-    sameProperties(entity, table.getParameters());
+    sameProperties(entity, "parameters", table.getParameters());
     assertEquals(guids(database), Atlas.linked(entity, "db"), name);
     checkColumns(name, table.getSd().getCols(), Atlas.linked(entity, "columns"));
     checkColumns(name, table.getPartitionKeys(), Atlas.linked(entity, "partitionKeys"));
@@ -73,6 +73,8 @@ final class Mirror {
     assertEquals(guids(storage), Atlas.linked(entity, "sd"), name);
     StorageDescriptor stored = table.getSd();
     sameFiles(storage, stored);
+    sameProperties(
+        storage, "serdeInfo/attributes/parameters", stored.getSerdeInfo().getParameters());
     assertEquals(stored.getBucketCols(), texts(storage.at("/attributes/bucketCols")), name);
     assertEquals(
         stored.getSortCols().stream().map(by -> by.getCol()).collect(Collectors.toList()),
@@ -142,11 +144,11 @@ final class Mirror {
     assertEquals(Objects.toString(expected, ""), found, attribute + " of " + name(entity));
   }
 
-  private static void sameProperties(JsonNode entity, Map<String, String> properties) {
+  private static void sameProperties(JsonNode entity, String path, Map<String, String> properties) {
     Map<String, String> expected = new TreeMap<>(properties);
     Map<String, String> found = new TreeMap<>();
     entity
-        .at("/attributes/parameters")
+        .at("/attributes/" + path)
         .properties()
         .forEach(field -> found.put(field.getKey(), field.getValue().asText()));
     properties.forEach(
