@@ -1,1 +1,154 @@
+//! Changes that Hive committed and no log has.
 
+use combwise_catalog::compare::{Kind, Object, Scope};
+
+use crate::site::{Host, Site, eventually};
+
+/// Starts the hook again, and stops it once the graph is true.
+fn recover(site: &Site, host: Host) -> Host {
+    let host = Host::start(host.options);
+    site.warehouse.lock().read.clear();
+    let published = host.status().published;
+    host.while_running(&site.warehouse, || {
+        eventually("a repair is published", || host.status().published > published);
+    });
+    site.assert_true(host.publisher().graph(), "");
+    host
+}
+
+#[test]
+fn a_start_reads_only_the_tables_that_the_notification_log_names() {
+    let site = Site::with_faults();
+    site.warehouse.lock().notifications = Some(Vec::new());
+    let host = site.first_host("");
+    for table in ["a.quiet", "a.renamed", "a.dropped", "a.grown"] {
+        site.commit(|hive| hive.create(table, &["x"]));
+    }
+    let host = recover(&site, host);
+    let renamed = site.guid("hive_table", "a.renamed");
+
+    site.warehouse.lock().notifications.as_mut().unwrap().drain(..3);
+    site.commit(|hive| hive.rename("a.renamed", "b.moved"));
+    site.commit(|hive| hive.drop_table("a.dropped"));
+    site.commit(|hive| hive.put_partitions("a.grown", [1]));
+    let host = recover(&site, host);
+    assert_eq!(site.guid("hive_table", "b.moved"), renamed);
+    assert!(!site.warehouse.lock().read.contains(&"quiet".to_owned()));
+
+    // The notification of this change expires.
+    site.commit(|hive| hive.set("a.quiet", "n", 1));
+    site.commit(|hive| hive.set("a.grown", "n", 1));
+    site.warehouse.lock().notifications.as_mut().unwrap().drain(..5);
+    recover(&site, host);
+}
+
+#[test]
+fn without_ids_a_renamed_table_is_known_by_its_time_and_columns_unless_two_share_them() {
+    let site = Site::with_faults();
+    site.warehouse.lock().hides_ids = true;
+    let host = site.first_host("");
+    for table in ["a.t", "a.twin1", "a.twin2"] {
+        site.commit(|hive| hive.create(table, &["x"]));
+    }
+    for twin in ["a.twin1", "a.twin2"] {
+        site.warehouse.lock().tables.get_mut(twin).unwrap().table.identity.created = 1;
+    }
+    site.sync(&host);
+    let before = ["a.t", "a.twin1", "a.twin2"].map(|table| site.guid("hive_table", table));
+    for table in ["t", "twin1", "twin2"] {
+        site.commit(|hive| hive.rename(&format!("a.{table}"), &format!("b.{table}")));
+    }
+    recover(&site, host);
+    assert_eq!(site.guid("hive_table", "b.t"), before[0]);
+    assert!(!before.contains(&site.guid("hive_table", "b.twin1")));
+}
+
+#[test]
+fn an_event_that_could_not_be_read_is_repaired_or_counted() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    host.while_running(&site.warehouse, || {
+        eventually("the first comparison", || site.find("hive_table", "a.t").is_some());
+        site.commit(|hive| hive.drop_table("a.t"));
+        host.hook.missed(false);
+        host.hook.missed(true);
+        eventually("the drop", || site.find("hive_table", "a.t").is_none());
+        eventually("the count", || host.status().lost_lineage == 1);
+    });
+}
+
+#[test]
+fn another_metastore_in_the_namespace_deletes_nothing() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    site.sync(&host);
+    *site.warehouse.lock() = Default::default();
+    site.warehouse.lock().uuid = "empty".to_owned();
+    assert_eq!(site.sync(&site.host("")).unknown, 3);
+    assert!(site.find("hive_table", "a.t").is_some() && site.find("hive_db", "b").is_some());
+}
+
+#[test]
+fn diff_names_each_difference_and_writes_nothing() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    for table in ["a.changed", "a.dropped", "a.renamed"] {
+        site.commit(|hive| hive.create(table, &["x"]));
+    }
+    site.commit(|hive| hive.put_partitions("a.changed", [1, 2]));
+    site.sync(&host);
+    site.commit(|hive| hive.alter("a.changed", None, |it| it.columns[0].hive_type = "date".into()));
+    site.commit(|hive| hive.drop_partition("a.changed", 1));
+    site.commit(|hive| hive.put_partitions("a.changed", [2, 3]));
+    site.commit(|hive| hive.drop_table("a.dropped"));
+    site.commit(|hive| hive.rename("a.renamed", "a.u"));
+    site.commit(|hive| hive.create("a.new", &["x"]));
+    site.commit(|hive| hive.drop_database("b"));
+
+    let writes = site.fake().counts().writes;
+    let found = site.diff(&host).into_iter().map(|it| {
+        let text = format!("{} {}", it.name, it.detail).replace(&site.name(""), "");
+        (it.kind, it.object, text.trim().to_owned())
+    });
+    let expected = [
+        (Kind::Changed, Object::Table, "a.changed type of a.changed.x"),
+        (Kind::Missing, Object::Table, "a.new"),
+        (Kind::Renamed, Object::Table, "a.u a.renamed"),
+        (Kind::Extra, Object::Partition, "a.changed/dt=1"),
+        (Kind::Changed, Object::Partition, "a.changed/dt=2 rowCount"),
+        (Kind::Missing, Object::Partition, "a.changed/dt=3"),
+        (Kind::Extra, Object::Table, "a.dropped"),
+        (Kind::Extra, Object::Database, "b"),
+    ];
+    assert_eq!(
+        Vec::from_iter(found),
+        expected.map(|(kind, object, text)| (kind, object, text.to_owned()))
+    );
+    assert_eq!(site.fake().counts().writes, writes);
+}
+
+#[test]
+fn a_scope_limits_a_sync_but_follows_a_table_that_has_left_it() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    site.sync(&host);
+    let guid = site.guid("hive_table", "a.t");
+    site.commit(|hive| hive.rename("a.t", "b.t"));
+    site.commit(|hive| hive.create("b.other", &["x"]));
+    let sync = |databases: &[&str], tables: &[&str]| {
+        let owned = |names: &[&str]| names.iter().map(|name| name.to_string()).collect();
+        let scope =
+            Scope { databases: owned(databases), tables: owned(tables), ..Scope::default() };
+        site.sync_scope(&host, &scope)
+            .map(|summary| summary.tables)
+            .map_err(|error| error.to_string())
+    };
+    assert_eq!(sync(&["A"], &[]), Ok(1));
+    assert_eq!((site.guid("hive_table", "b.t"), site.find("hive_table", "b.other")), (guid, None));
+    assert_eq!(sync(&[], &["b.other"]), Ok(1));
+    assert_eq!(sync(&["c"], &[]).unwrap_err(), "there is no database c");
+    assert!(sync(&["a"], &["other"]).unwrap_err().starts_with("there is no table other"));
+}
