@@ -12,7 +12,7 @@ use crate::graph::{Entity, Reference};
 pub(super) struct ColumnLineage<'a> {
     flows: Vec<(String, Merged<'a>, Vec<Reference>, Reference)>,
     /// A column that is not in the graph, or not yet.
-    pub missing: Option<&'a ColumnName>,
+    pub missing: Option<ColumnName>,
 }
 
 /// All the branches of a statement that write one column.
@@ -20,7 +20,7 @@ pub(super) struct ColumnLineage<'a> {
 struct Merged<'a> {
     dependency: Dependency,
     expressions: BTreeSet<&'a str>,
-    sources: BTreeSet<&'a ColumnName>,
+    sources: BTreeSet<ColumnName>,
 }
 
 impl<'a> ColumnLineage<'a> {
@@ -62,10 +62,10 @@ impl<'a> ColumnLineage<'a> {
         self.flows.iter().map(entity).collect()
     }
 
-    fn find(&mut self, tables: &Tables, name: &'a ColumnName) -> Option<Reference> {
+    fn find(&mut self, tables: &Tables, name: &ColumnName) -> Option<Reference> {
         match tables.column(name) {
             Lookup::Found(reference) => return Some(reference),
-            Lookup::Missing => self.missing = Some(name),
+            Lookup::Missing => self.missing = Some(name.clone()),
             Lookup::LeftOut => {}
         }
         None
@@ -76,7 +76,10 @@ impl<'a> ColumnLineage<'a> {
 fn merge(derivations: &[Derivation]) -> BTreeMap<&ColumnName, Merged<'_>> {
     let mut targets: BTreeMap<_, Merged> = BTreeMap::new();
     for Derivation { target, dependency, expression, sources } in derivations {
-        let mut others = sources.iter().filter(|source| *source != target).peekable();
+        let sources = sources.iter().flat_map(|(table, columns)| {
+            columns.iter().map(|column| ColumnName { table: table.clone(), column: column.clone() })
+        });
+        let mut others = sources.filter(|source| source != target).peekable();
         if others.peek().is_some() {
             let merged = targets.entry(target).or_default();
             merged.dependency = merged.dependency.max(*dependency);

@@ -55,7 +55,7 @@ fn prepare<'a>(
     let query = step.change;
     let tables = located.of(target, query).map_err(|table| absent("table", &table))?;
     let columns = ColumnLineage::new(query, &tables);
-    match columns.missing {
+    match &columns.missing {
         Some(name) if !step.overdue => {
             Err(absent("column", &format!("{}.{}", name.table, name.column)))
         }

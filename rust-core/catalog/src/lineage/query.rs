@@ -1,6 +1,6 @@
 //! A statement as the query hook sends it, and as the log stores it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -76,7 +76,8 @@ pub struct Derivation {
     pub target: ColumnName,
     pub dependency: Dependency,
     pub expression: Option<String>,
-    pub sources: Vec<ColumnName>,
+    /// The columns of each table, named as in [`ColumnName`].
+    pub sources: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -124,7 +125,7 @@ impl Query {
             }
         }
         for Derivation { expression, sources, .. } in &mut self.columns {
-            let is_column = |word: &str| sources.iter().any(|source| source.column == word);
+            let is_column = |word: &str| sources.values().flatten().any(|column| column == word);
             *expression = expression.take().map(|e| shortened(redact::expression(&e, is_column)));
         }
     }

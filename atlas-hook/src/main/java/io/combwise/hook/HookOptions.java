@@ -15,6 +15,9 @@ import org.apache.hadoop.security.SecurityUtil;
 
 /** Finds the {@code Options} of hook.rs in a server's configuration. */
 final class HookOptions {
+  /** Looked up once, when the publisher's thread starts. */
+  static final String HOST = host();
+
   private static final String CATALOG = "combwise.catalog";
   private static final String PROPERTIES = "atlas-application.properties";
 
@@ -41,7 +44,7 @@ final class HookOptions {
     return new Json()
         .put("catalog", catalog(conf).toAbsolutePath().toString())
         .put("properties", properties())
-        .put("host", host())
+        .put("host", HOST)
         .map("defaults", defaults);
   }
 
