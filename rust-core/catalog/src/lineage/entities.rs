@@ -94,6 +94,9 @@ pub(super) fn ddl(
 fn write_type<'a>(query: &Query, output: &'a Output) -> Option<&'a str> {
     match query.action() {
         Action::CreateAndFill => Some("CREATE"),
+        // Hive 4 runs these as a delete and an insert, and Hive 3.1 does not.
+        Action::Run if query.starts_with(&["update"]) => Some("UPDATE"),
+        Action::Run if query.starts_with(&["merge"]) => Some("MERGE"),
         Action::Run | Action::Load if output.changes_rows() => Some(&output.kind),
         // IMPORT, which Hive lists by the lock that it takes.
         Action::Load => Some("INSERT"),

@@ -55,12 +55,15 @@ fn prepare<'a>(
     let query = step.change;
     let tables = located.of(target, query).map_err(|table| absent("table", &table))?;
     let columns = ColumnLineage::new(query, &tables);
-    match &columns.missing {
-        Some(name) if !step.overdue => {
-            Err(absent("column", &format!("{}.{}", name.table, name.column)))
+    if !step.overdue {
+        if let Some(table) = tables.predecessor(query) {
+            return Err(absent("table", &table));
         }
-        _ => Ok(Statement { settings: target.settings, query, tables, columns }),
+        if let Some(name) = &columns.missing {
+            return Err(absent("column", &format!("{}.{}", name.table, name.column)));
+        }
     }
+    Ok(Statement { settings: target.settings, query, tables, columns })
 }
 
 /// The name of the database that a statement creates or alters, unless that is ignored.

@@ -124,8 +124,8 @@ impl Query {
                 *path = redact::url(path);
             }
         }
-        for Derivation { expression, sources, .. } in &mut self.columns {
-            let is_column = |word: &str| sources.values().flatten().any(|column| column == word);
+        for Derivation { target, expression, sources, .. } in &mut self.columns {
+            let is_column = |word: &str| sources.values().flatten().chain([&target.column]).any(|column| column == word);
             *expression = expression.take().map(|e| shortened(redact::expression(&e, is_column)));
         }
     }
@@ -150,12 +150,14 @@ impl Query {
     }
 
     /// What it wrote or defined. Hive also lists as outputs what it merely locks.
-    pub(super) fn targets(&self) -> impl DoubleEndedIterator<Item = &Output> {
+    pub(super) fn targets(&self) -> impl Iterator<Item = &Output> {
         let action = self.action();
         self.outputs.iter().filter(move |output| match (action, &output.object) {
             (Action::Other, _) => false,
             (Action::DefineDatabase, object) => matches!(object, Object::Database(_)),
             (Action::Run, Object::Path(_)) => true,
+            // A rename lists the new name too, but without the table's id.
+            (Action::AlterTable, object) => self.inputs.iter().any(|input| input.object == *object) && object.table().is_some(),
             (_, object) => object.table().is_some(),
         })
     }
@@ -177,6 +179,16 @@ impl Query {
             operation if RECORDED_ALTERS.contains(&operation) => Action::AlterTable,
             _ => Action::Other,
         }
+    }
+
+    /// Whether its table cannot have been there before.
+    pub(super) fn always_creates(&self) -> bool {
+        self.operation.starts_with("CREATE") && !self.starts_with(&["create", "or", "replace"]) && !self.is_conditional_view()
+    }
+
+    /// Hive reports it alike whether or not it did anything.
+    pub(super) fn is_conditional_view(&self) -> bool {
+        self.starts_with(&["create", "view", "if", "not", "exists"])
     }
 
     pub(super) fn starts_with(&self, keywords: &[&str]) -> bool {

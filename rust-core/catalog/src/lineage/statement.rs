@@ -152,10 +152,10 @@ impl Statement<'_> {
             && self.sources().all(|o| is_target(o) || has_link(o, &types::PROCESS_INPUTS))
     }
 
-    /// Hive reports a CREATE VIEW IF NOT EXISTS alike whether or not it did anything.
+    /// Whether it is a CREATE VIEW IF NOT EXISTS that did nothing.
     fn found_its_view_there(&self, defined: Option<i64>) -> bool {
         let started = self.query.started;
-        self.query.starts_with(&["create", "view", "if", "not", "exists"])
+        self.query.is_conditional_view()
             && (defined.is_some_and(|defined| defined < started)
                 || self.table().is_some_and(|(_, view)| view.created() + CLOCK_SKEW < started))
     }
@@ -165,14 +165,14 @@ impl Statement<'_> {
     }
 
     /// Without the ignored tables.
-    fn targets(&self) -> impl DoubleEndedIterator<Item = &Output> {
+    fn targets(&self) -> impl Iterator<Item = &Output> {
         let is_kept = |table| self.tables.get(table).is_some();
         self.query.targets().filter(move |output| output.object.table().is_none_or(is_kept))
     }
 
-    /// The table that it creates or alters. A rename lists the old name first.
+    /// The table that it creates or alters.
     fn table(&self) -> Option<(&TableRef, &Table)> {
-        let name = self.targets().rev().find_map(|output| output.object.table())?;
+        let name = self.targets().find_map(|output| output.object.table())?;
         Some((name, self.tables.get(name)?))
     }
 }

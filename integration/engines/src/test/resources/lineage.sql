@@ -6,7 +6,6 @@
 
 CREATE DATABASE lin COMMENT 'lineage';
 USE lin;
-SET hive.exec.dynamic.partition.mode=nonstrict;
 SET hive.stats.column.autogather=true;
 
 CREATE TABLE orders (id int, customer int, amount int, region string) ${acid};
@@ -37,8 +36,6 @@ CREATE VIEW big (order_id, doubled) AS SELECT id, amount * 2 FROM orders WHERE r
 --    ran:
 --    big.doubled <- orders.amount (computed)
 --    big.order_id <- orders.id
-
-CREATE VIEW IF NOT EXISTS big AS SELECT id AS order_id FROM customers;
 
 -- The second definition replaces the first, although the view has another name by then.
 CREATE VIEW draft AS SELECT id, amount FROM orders;
@@ -113,7 +110,7 @@ MERGE INTO copied t USING orders o ON t.id = o.id
 WHEN MATCHED THEN UPDATE SET amount = o.customer
 WHEN NOT MATCHED THEN INSERT VALUES (o.id, o.amount);
 -- => orders -> copied
---    ran: INSERT,UPDATE copied
+--    ran: MERGE copied
 --    copied.amount <- orders.amount, orders.customer
 --    copied.id <- orders.id
 

@@ -9,12 +9,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
-import org.apache.hadoop.hive.metastore.api.Table;
-import org.apache.hadoop.hive.ql.exec.ColumnInfo;
 import org.apache.hadoop.hive.ql.exec.FileSinkOperator;
 import org.apache.hadoop.hive.ql.exec.Operator;
 import org.apache.hadoop.hive.ql.hooks.Entity;
@@ -32,6 +31,9 @@ import org.apache.hadoop.hive.ql.plan.FileSinkDesc;
  * hooks has nothing for UPDATE, ALTER VIEW AS and partition keys, and only one branch of a MERGE.
  */
 final class ColumnLineage {
+  private static final Set<String> VIRTUAL_COLUMNS =
+      Arrays.stream(VirtualColumn.values()).map(VirtualColumn::getName).collect(Collectors.toSet());
+
   /** What one sink writes to. */
   private static final class Target {
     final String table;
@@ -43,39 +45,62 @@ final class ColumnLineage {
       this.columns = columns;
       this.partitionKeys = partitionKeys;
     }
+  }
 
-    Target(Table table) {
-      this(Subject.nameOf(table), names(table.getSd().getCols()), names(table.getPartitionKeys()));
+  private final HookContext context;
+
+  /** By id, which is the order in which they were compiled. None if Hive's switch is off. */
+  private final TreeMap<Integer, Operator<?>> operators = new TreeMap<>();
+
+  private final TreeMap<Integer, FileSinkDesc> sinks = new TreeMap<>();
+
+  ColumnLineage(HookContext context) throws ReflectiveOperationException {
+    this.context = context;
+    for (Object key : dependenciesByOperator(context.getIndex()).keySet()) {
+      Operator<?> operator = (Operator<?>) key;
+      Integer id = Integer.valueOf(operator.getIdentifier());
+      if (operator instanceof FileSinkOperator) {
+        sinks.put(id, ((FileSinkOperator) operator).getConf());
+      } else {
+        operators.put(id, operator);
+      }
     }
   }
 
-  private ColumnLineage() {}
+  List<FileSinkDesc> sinks() {
+    return new ArrayList<>(sinks.values());
+  }
 
-  /** In the order in which the sinks were compiled. Empty if Hive's switch for lineage is off. */
-  static List<Derivation> of(HookContext context) throws ReflectiveOperationException {
-    TreeMap<Integer, Operator<?>> operators = new TreeMap<>();
-    for (Object key : dependenciesByOperator(context.getIndex()).keySet()) {
-      Operator<?> operator = (Operator<?>) key;
-      operators.put(Integer.valueOf(operator.getIdentifier()), operator);
-    }
+  /** A table's come before those of the tables that it feeds. */
+  List<Derivation> derivations() throws ReflectiveOperationException {
     List<Derivation> derivations = new ArrayList<>();
-    for (Map.Entry<Integer, Operator<?>> entry : operators.entrySet()) {
-      if (entry.getValue() instanceof FileSinkOperator) {
-        FileSinkDesc sink = ((FileSinkOperator) entry.getValue()).getConf();
-        // A sink lists no partition keys, and the optimizer has since changed its parent. The one
-        // that it had is the operator that the compiler made just before it.
-        Operator<?> parent = operators.lowerEntry(entry.getKey()).getValue();
-        Map<ColumnInfo, Dependency> row = context.getIndex().getDependencies(parent);
-        Target target = target(sink, context);
-        if (target != null && sink.getWriteType() != AcidUtils.Operation.DELETE) {
-          List<Dependency> values = new ArrayList<>(row.values());
-          // An update starts with the id of the row.
-          int first = sink.getWriteType() == AcidUtils.Operation.UPDATE ? 1 : 0;
-          add(derivations, target, values.subList(first, values.size()));
-        }
-      }
+    if (context.getOperationName().matches("CREATEVIEW|ALTERVIEW_AS")) {
+      // In Hive 3.1 a view has no sink.
+      add(derivations, view(), rowBefore(Integer.MAX_VALUE));
+      return derivations;
     }
+    sinks.forEach(
+        (id, sink) -> {
+          List<Dependency> row = rowBefore(id);
+          if (sink.getWriteType() == AcidUtils.Operation.UPDATE) {
+            // It starts with the id of the row.
+            add(derivations, target(sink), row.subList(1, row.size()));
+          } else if (sink.getWriteType() != AcidUtils.Operation.DELETE) {
+            add(derivations, target(sink), row);
+          }
+        });
     return derivations;
+  }
+
+  /**
+   * A sink's own row has no partition keys, and the optimizer has since changed its parent. The
+   * parent that it had is the operator that the compiler made just before it.
+   */
+  private List<Dependency> rowBefore(int id) {
+    Map.Entry<Integer, Operator<?>> parent = operators.lowerEntry(id);
+    return parent == null
+        ? emptyList()
+        : new ArrayList<>(context.getIndex().getDependencies(parent.getValue()).values());
   }
 
   /** The index has no public way to list its operators. The field is the same from 3.1 to 4.2. */
@@ -87,10 +112,7 @@ final class ColumnLineage {
   }
 
   /** Null for a directory, and for the statistics that an insert gathers. */
-  private static Target target(FileSinkDesc sink, HookContext context) {
-    if (context.getOperationName().matches("CREATEVIEW|ALTERVIEW_AS")) {
-      return view(context);
-    }
+  private static Target target(FileSinkDesc sink) {
     if (sink.getTable() != null) {
       return new Target(
           Subject.nameOf(sink.getTable().getTTable()),
@@ -108,13 +130,11 @@ final class ColumnLineage {
   }
 
   /** A view's columns may have other names than those of its query. */
-  private static Target view(HookContext context) {
-    for (Map.Entry<LineageInfo.DependencyKey, ?> column : context.getLinfo().entrySet()) {
-      return new Target(column.getKey().getDataContainer().getTable());
-    }
+  private Target view() throws ReflectiveOperationException {
     for (WriteEntity output : context.getOutputs()) {
       if (output.getType() == Entity.Type.TABLE) {
-        return new Target(output.getTable().getTTable());
+        List<String> columns = names(Plans.viewColumns(context.getQueryPlan()));
+        return new Target(Subject.nameOf(output.getTable().getTTable()), columns, emptyList());
       }
     }
     return null;
@@ -122,6 +142,9 @@ final class ColumnLineage {
 
   /** A row holds the columns, then the dynamic partition keys, which are the last keys. */
   private static void add(List<Derivation> derivations, Target target, List<Dependency> row) {
+    if (target == null) {
+      return;
+    }
     int keys = target.partitionKeys.size();
     int dynamicKeys = row.size() - target.columns.size();
     if (dynamicKeys < 0 || dynamicKeys > keys) {
@@ -143,7 +166,7 @@ final class ColumnLineage {
             table, column.toLowerCase(Locale.ROOT), dependency.getType(), dependency.getExpr());
     for (LineageInfo.BaseColumnInfo source : dependency.getBaseCols()) {
       String name = source.getColumn() == null ? Derivation.ROWS : source.getColumn().getName();
-      if (!VirtualColumn.VIRTUAL_COLUMN_NAMES.contains(name)) {
+      if (!VIRTUAL_COLUMNS.contains(name)) {
         derivation.addSource(
             Subject.nameOf(source.getTabAlias().getTable()), name.toLowerCase(Locale.ROOT));
       }

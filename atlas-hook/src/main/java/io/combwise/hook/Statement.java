@@ -6,6 +6,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.hadoop.hive.ql.hooks.Entity;
 import org.apache.hadoop.hive.ql.hooks.HookContext;
@@ -20,6 +21,8 @@ final class Statement {
 
   /** A LOAD that needs a job reads its files as a table with this ending. */
   private static final String LOADED_FILES = "__temp_table_for_load_data__";
+
+  private static final String TEMPORARY_TABLE_SPACE = "/_tmp_space.db/";
 
   final Map<String, Input> inputs = new LinkedHashMap<>();
   final Map<String, Output> outputs = new LinkedHashMap<>();
@@ -58,7 +61,14 @@ final class Statement {
     movesRows = !context.getOperationName().matches("CREATETABLE|ALTERTABLE.*");
     context.getInputs().forEach(this::addInput);
     context.getOutputs().forEach(entity -> addOutput(entity, context));
-    columns = outputs.isEmpty() ? new ArrayList<>() : ColumnLineage.of(context);
+    ColumnLineage lineage = new ColumnLineage(context);
+    columns = lineage.derivations();
+    Map<String, Set<Object>> changed = Plans.changedPartitions(lineage.sinks());
+    for (Output output : outputs.values()) {
+      if (changed.containsKey(output.subject.name)) {
+        output.partitions.retainAll(changed.get(output.subject.name));
+      }
+    }
   }
 
   boolean isEmpty() {
@@ -92,8 +102,8 @@ final class Statement {
         entity.getType() == Entity.Type.TABLE || entity.getType() == Entity.Type.PARTITION
             ? written(entity.getTable().getTTable(), context)
             : subject(entity);
-    // A SELECT writes its rows to a scratch directory.
-    if (subject == null || entity.isTempURI()) {
+    // A SELECT, and a stored common table expression, write their rows to scratch directories.
+    if (subject == null || entity.isTempURI() || subject.name.contains(TEMPORARY_TABLE_SPACE)) {
       return;
     }
     String kind = Objects.toString(entity.getWriteType(), "");

@@ -76,8 +76,10 @@ final class TemporaryTables {
     Map<String, Origin> read = replaceInputs(statement);
     Map<String, Origin> written = new HashMap<>();
     for (Output output : statement.outputs.values()) {
-      if (isTemporary(output.subject)) {
-        written.put(output.subject.name, new Origin());
+      // Hive does not mark every such output.
+      String name = output.subject.name;
+      if (output.subject.temporary || tables.containsKey(name) || read.containsKey(name)) {
+        written.put(name, new Origin());
       }
     }
     // A common table expression that Hive stores is filled and read by one statement.
@@ -100,7 +102,7 @@ final class TemporaryTables {
         remember(output, statement.inputs, written.get(output.subject.name));
       }
     }
-    statement.outputs.values().removeIf(output -> isTemporary(output.subject));
+    statement.outputs.values().removeIf(output -> written.containsKey(output.subject.name));
   }
 
   /** Returns the origin of each temporary table that the statement reads. */
@@ -152,8 +154,4 @@ final class TemporaryTables {
     written.columns.values().forEach(origin::add);
   }
 
-  /** A temporary table hides a lasting one of the same name. */
-  private boolean isTemporary(Subject subject) {
-    return subject.temporary || tables.containsKey(subject.name);
-  }
 }
