@@ -21,7 +21,9 @@ final class Plans {
     for (Object task : (List<?>) call(plan, "getRootTasks")) {
       Object view = call(call(task, "getWork"), "getDDLDesc", "getCreateViewDesc");
       for (Object list :
-          new Object[] {call(view, "getSchema"), call(view, "getPartitionColumns", "getPartCols")}) {
+          new Object[] {
+            call(view, "getSchema"), call(view, "getPartitionColumns", "getPartCols")
+          }) {
         for (Object column : list == null ? Collections.emptyList() : (List<?>) list) {
           columns.add((FieldSchema) column);
         }
@@ -41,7 +43,9 @@ final class Plans {
     for (FileSinkDesc sink : sinks) {
       String table = sink.getTable() == null ? "" : Subject.nameOf(sink.getTable().getTTable());
       Map<?, ?> files = (Map<?, ?>) call(sink, "getDynPartitionValues");
-      if (files == null || sink.getDynPartCtx() == null || sink.getDynPartCtx().getNumSPCols() > 0) {
+      if (files == null
+          || sink.getDynPartCtx() == null
+          || sink.getDynPartCtx().getNumSPCols() > 0) {
         unknown.add(table);
       } else {
         changed.computeIfAbsent(table, name -> new HashSet<>()).addAll(files.keySet());

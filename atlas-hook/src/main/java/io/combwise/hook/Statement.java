@@ -162,6 +162,8 @@ final class Statement {
 
   private static void writeOutput(Json json, Output output) {
     output.subject.fields.accept(json);
-    json.put("kind", output.kind).put("whole", output.whole).strings("partitions", output.partitions);
+    json.put("kind", output.kind)
+        .put("whole", output.whole)
+        .strings("partitions", output.partitions);
   }
 }

@@ -135,7 +135,11 @@ final class TemporaryTables {
             if (origin == null) {
               traced.addSource(table, source);
             } else if (source.equals(Derivation.ROWS)) {
-              origin.columns.values().forEach(old -> old.sources.keySet().forEach(name -> traced.addSource(name, source)));
+              origin
+                  .columns
+                  .values()
+                  .forEach(
+                      old -> old.sources.keySet().forEach(name -> traced.addSource(name, source)));
             } else if (origin.columns.containsKey(source)) {
               traced.absorb(origin.columns.get(source));
             }
@@ -146,12 +150,12 @@ final class TemporaryTables {
 
   private void remember(Output output, Map<String, Input> inputs, Origin written) {
     Path directory = tables.get(output.subject.name).getDataLocation();
-    if (output.kind.equals("INSERT_OVERWRITE") && !tables.get(output.subject.name).isPartitioned()) {
+    if (output.kind.equals("INSERT_OVERWRITE")
+        && !tables.get(output.subject.name).isPartitioned()) {
       origins.remove(directory);
     }
     Origin origin = origins.computeIfAbsent(directory, key -> new Origin());
     origin.inputs.putAll(inputs);
     written.columns.values().forEach(origin::add);
   }
-
 }
