@@ -130,7 +130,7 @@ impl Target<'_> {
                     .own
                     .or(found.holder.filter(|holder| {
                         let created = holder.entity.number("createTime") / 1000;
-                        table.id.is_none() && (table.created == 0 || table.created == created)
+                        table.id.is_none() && table.created == created
                     }))
                     .cloned()),
             }

@@ -21,7 +21,7 @@ use crate::names::Namespace;
 use crate::settings::Settings;
 
 /// Atlas's time for a write grows with the square of its size; this is where it is fastest.
-pub(crate) const WRITE_BATCH: usize = 80;
+const WRITE_BATCH: usize = 80;
 /// How many small entities are read at once.
 pub(crate) const BATCH: usize = 500;
 /// A time further ahead than this comes from a wrong clock, and must not hold a table back.
@@ -54,12 +54,10 @@ pub(crate) enum Outcome {
     Done,
     /// To be tried again, for this reason.
     Waiting(String),
-    /// Lineage that can never be published, for this reason.
-    Lost(String),
 }
 
 impl<T> Step<'_, T> {
-    fn with<'b, U>(&self, change: &'b U) -> Step<'b, U> {
+    pub fn with<'b, U>(&self, change: &'b U) -> Step<'b, U> {
         let Self { sequence, at, repair, overdue, .. } = *self;
         Step { change, sequence, at, repair, overdue }
     }
@@ -113,13 +111,13 @@ impl Target<'_> {
 
     /// Writes in order, so an entity may refer only to those before it. Of several entities with
     /// one name, the first is taken.
-    fn write(&self, mut entities: Vec<Entity>) -> Attempt<()> {
+    pub fn write(&self, mut entities: Vec<Entity>) -> Attempt<()> {
         let mut seen = HashSet::new();
         entities.retain(|entity| seen.insert((entity.kind, entity.name.clone())));
         entities.chunks(WRITE_BATCH).try_for_each(|batch| self.graph.write(batch))
     }
 
-    fn delete(&self, ids: &[Id]) -> Attempt<()> {
+    pub fn delete(&self, ids: &[Id]) -> Attempt<()> {
         ids.chunks(WRITE_BATCH).try_for_each(|batch| self.graph.delete(batch))
     }
 }

@@ -4,11 +4,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::query::Action;
 use super::statement::Statement;
+use crate::follow::Target;
 use crate::graph::types::{self, End};
 use crate::graph::{Attempt, Entity, Expanded, Graph, Id, Reference, Stored};
 
-/// Each write is one transaction, whose cost in Atlas grows with its entities and their links.
-const MAX_WRITE_WEIGHT: usize = 1000;
 /// Atlas takes a name to look up in the address, which is limited. Longer ones are just written.
 const MAX_LOOKUP_BYTES: usize = 3000;
 
@@ -96,26 +95,12 @@ impl Batch {
         self.history.extend(entities);
     }
 
-    pub fn write(self, graph: &dyn Graph) -> Attempt<()> {
-        let outdated = self.outdated_columns(graph)?;
-        let columns = changed_columns(graph, self.columns)?;
+    pub fn write(self, target: &Target) -> Attempt<()> {
+        let outdated = self.outdated_columns(target.graph)?;
+        let columns = changed_columns(target.graph, self.columns)?;
         let all = self.paths.into_iter().chain(self.processes.into_values());
-        let mut seen = HashSet::new();
-        let all = all.chain(columns).chain(self.history);
-        let entities: Vec<_> = all.filter(|e| seen.insert((e.kind, e.name.clone()))).collect();
-
-        let mut rest = entities.as_slice();
-        while !rest.is_empty() {
-            let mut weight = 0;
-            let fitting = rest.iter().take_while(|entity| {
-                weight += 1 + entity.links.iter().map(|(_, far)| far.len()).sum::<usize>();
-                weight <= MAX_WRITE_WEIGHT
-            });
-            let (now, later) = rest.split_at(fitting.count().max(1));
-            graph.write(now)?;
-            rest = later;
-        }
-        graph.delete(&outdated)
+        target.write(all.chain(columns).chain(self.history).collect())?;
+        target.delete(&outdated)
     }
 
     /// The column lineage of views that their new definitions no longer have.

@@ -4,6 +4,7 @@ mod batch;
 mod columns;
 mod entities;
 mod external;
+mod identify;
 mod paths;
 mod process_name;
 mod query;
@@ -25,6 +26,10 @@ use tables::Located;
 
 /// Publishes statements, given in the order that they ran. One outcome for each.
 pub(crate) fn publish(target: &Target, steps: &[Step<Query>]) -> Attempt<Vec<Outcome>> {
+    let queries = steps.iter().map(|step| identify::tables_of(target, step));
+    let queries = queries.collect::<Attempt<Vec<_>>>()?;
+    let steps: Vec<_> = steps.iter().zip(&queries).map(|(step, it)| step.with(&**it)).collect();
+    let steps = steps.as_slice();
     let located = Located::read(target, steps.iter().map(|step| step.change))?;
     let databases = read_databases(target, steps)?;
     let mut batch = Batch::default();
@@ -42,7 +47,7 @@ pub(crate) fn publish(target: &Target, steps: &[Step<Query>]) -> Attempt<Vec<Out
     for statement in &statements {
         statement.add_to(&mut batch, &processes);
     }
-    batch.write(target.graph)?;
+    batch.write(target)?;
     Ok(outcomes)
 }
 

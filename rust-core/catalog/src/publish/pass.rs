@@ -181,7 +181,7 @@ impl Pass<'_> {
                 }
                 self.hold(pending, State::Waiting, &reason, settled);
             }
-            Outcome::Waiting(reason) | Outcome::Lost(reason) => {
+            Outcome::Waiting(reason) => {
                 log::warn!("the lineage of change {} is lost: {reason}", pending.sequence);
                 self.publisher.catalog.pulse().update(|pulse| pulse.lost_lineage += 1)?;
                 settled.abandoned.push(pending.sequence);

@@ -121,6 +121,11 @@ impl Catalog {
         self.pulse().update(|pulse| pulse.lost_lineage += u64::from(held.class == Class::Query))
     }
 
+    /// Whether its changes were last published to Atlas, and not to the embedded graph.
+    pub fn feeds_atlas(&self) -> Result<bool> {
+        Ok(self.last_follower()? == Follower::Atlas)
+    }
+
     fn last_follower(&self) -> Result<Follower> {
         let last = self.value("SELECT name FROM followers ORDER BY active_at DESC LIMIT 1", []);
         Ok(self.named(last.optional())?.unwrap_or(Follower::Embedded))

@@ -3,6 +3,7 @@
 
 mod faults;
 mod identity;
+mod late_lineage;
 mod repair;
 mod simulation;
 mod site;

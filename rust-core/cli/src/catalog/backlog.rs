@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use combwise_catalog::{Catalog, Held, Publisher, Status};
+use combwise_catalog::{Catalog, Held, Status};
 use combwise_core::Result;
 use combwise_jobs::words::count;
 use indicatif::HumanDuration;
 use serde::Serialize;
 
 use super::arguments::{Publish, Shared};
-use super::{Report, host_name, label, write_facts, write_grid, write_line};
+use super::{Report, label, write_facts, write_grid, write_line};
 use crate::progress::Bar;
 use crate::tell;
 
@@ -39,11 +39,12 @@ pub fn status(shared: &Shared) -> Result<Backlog> {
 pub fn publish(arguments: &Publish) -> Result<Backlog> {
     let settings = arguments.shared.settings()?;
     let catalog = arguments.shared.existing_catalog()?;
+    let publisher = super::publisher(&catalog, &settings)?;
     arguments.discard.iter().try_for_each(|&sequence| catalog.discard(sequence))?;
     if arguments.replay {
         catalog.replay()?;
     }
-    let publisher = Publisher::new(&catalog, &settings, &host_name())?;
+
     let sent = Bar::new(true).waiting("publishing", || publisher.drain())?;
     Backlog::of(&catalog, Some(sent))
 }

@@ -2,17 +2,17 @@
 
 use std::io::{self, Write};
 
+use combwise_catalog::Catalog;
 use combwise_catalog::compare::{self, Difference, Kind, Observer, Scope, Summary};
 use combwise_catalog::metastore::Metastore;
 use combwise_catalog::settings::Settings;
-use combwise_catalog::{Catalog, Publisher};
 use combwise_core::Result;
 use combwise_jobs::Progress;
 use combwise_jobs::words::{count, counted};
 use serde::Serialize;
 
 use super::arguments::{Comparison, Sync};
-use super::{Report, check_owner, graph_name, host_name, label, write_grid, write_line};
+use super::{Report, check_owner, graph_name, label, write_grid, write_line};
 use crate::progress::Bar;
 
 /// A first import finds everything missing, which is no news.
@@ -49,7 +49,7 @@ pub fn sync(Sync { comparison, delete_unknown }: &Sync) -> Result<Outcome> {
     check_owner(&file)?;
     let mut reader = comparison.hive.launch().start()?;
     let catalog = Catalog::open(&file)?;
-    let publisher = Publisher::new(&catalog, &settings, &host_name())?;
+    let publisher = super::publisher(&catalog, &settings)?;
     let scope = Scope { delete_unknown: *delete_unknown, ..comparison.scope() };
     Watcher::run(&settings, true, |watcher| {
         compare::sync(&publisher, Metastore(&mut reader), &scope, watcher)

@@ -15,7 +15,7 @@ use combwise_catalog::graph::{Expanded, Graph, types};
 use combwise_catalog::hive::TableRef;
 use combwise_catalog::reader_process::{hive_conf_directory, path_in};
 use combwise_catalog::settings::{self, Settings};
-use combwise_catalog::{Catalog, atlas};
+use combwise_catalog::{Catalog, Publisher, atlas};
 use combwise_core::{Context, Error, Result, bail};
 use serde::Serialize;
 
@@ -121,6 +121,16 @@ impl Shared {
     fn existing_catalog(&self) -> Result<Catalog> {
         open_existing(&self.catalog_file()?)
     }
+}
+
+fn publisher<'a>(catalog: &'a Catalog, settings: &'a Settings) -> Result<Publisher<'a>> {
+    if settings.atlas.is_none() && catalog.feeds_atlas()? {
+        bail!(
+            "{} is published to Atlas; give its settings with --properties",
+            catalog.path().display()
+        );
+    }
+    Publisher::new(catalog, settings, &host_name())
 }
 
 fn without_atlas(properties: Option<&Path>) -> String {

@@ -102,6 +102,16 @@ fn diff_changes_nothing_and_sync_repairs_once() {
 }
 
 #[test]
+fn a_log_that_feeds_atlas_is_not_published_without_its_settings() {
+    let fake = FakeAtlas::start().unwrap();
+    let host = Folder::host(Some(&fake));
+    host.json("atlas sync");
+    fs::remove_file(host.0.path().join(PROPERTIES)).unwrap();
+    host.assert_fails("atlas publish", "is published to Atlas");
+    host.assert_fails("atlas sync", "is published to Atlas");
+}
+
+#[test]
 fn a_table_that_we_did_not_write_is_deleted_only_on_request() {
     let server = TestAtlas::fake();
     let host = Folder::host(server.fake.as_ref());
