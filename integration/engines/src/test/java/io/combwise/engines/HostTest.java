@@ -118,7 +118,9 @@ class HostTest {
     Path derby = site.directory.resolve("derby");
     EngineProcess first = site.start(engine, host("first").serveDatabase(port));
     String shared = "jdbc:derby://" + Ports.LOOPBACK + ":" + port + "/" + derby;
-    EngineProcess second = site.start(engine, host("second").database(shared));
+    HiveOptions overNetwork = host("second").database(shared);
+    // Hive's hand-written SQL loses its savepoints in Derby's network driver.
+    EngineProcess second = site.start(engine, overNetwork.set("hive.metastore.try.direct.sql", false));
     HiveOptions queries = site.options("queries").queryHook(site.directory.resolve("queries.db"));
     EngineProcess server = site.start(engine, queries.remoteMetastore(second.metastoreUri()));
     Sockets.assertLoopbackOnly(first);
