@@ -16,11 +16,8 @@ impl Namespace {
     }
 
     pub fn database(&self, database: &DatabaseName) -> String {
-        let local = match database.catalog.to_lowercase().as_str() {
-            "" | DEFAULT_CATALOG => database.name.clone(),
-            catalog => format!("{catalog}:{}", database.name),
-        };
-        local.to_lowercase() + &self.suffix()
+        let prefix = other_catalog(&database.catalog).map(|catalog| catalog + ":");
+        prefix.unwrap_or_default() + &database.name.to_lowercase() + &self.suffix()
     }
 
     pub fn table(&self, table: &TableRef) -> String {
@@ -52,8 +49,11 @@ impl Namespace {
         format!("{}{SPARE_MARK}{number}{}", self.local(table), self.suffix())
     }
 
-    pub fn is_spare(&self, table: &str) -> bool {
-        self.local(table).rsplit_once(SPARE_MARK).is_some_and(|(_, end)| end.parse::<i64>().is_ok())
+    /// The name that a spare one stands in for. Any other name stays as it is.
+    pub fn proper(&self, table: &str) -> String {
+        let spare = self.local(table).rsplit_once(SPARE_MARK);
+        let spare = spare.filter(|(_, number)| number.parse::<i64>().is_ok());
+        spare.map_or_else(|| table.to_owned(), |(local, _)| local.to_owned() + &self.suffix())
     }
 
     /// The reverse of [`Namespace::table`] and [`Namespace::details`].
@@ -76,6 +76,11 @@ impl Namespace {
     pub fn local<'a>(&self, name: &'a str) -> &'a str {
         name.strip_suffix(&self.suffix()).unwrap_or(name)
     }
+}
+
+/// `None` for Hive's default catalog.
+pub fn other_catalog(catalog: &str) -> Option<String> {
+    Some(catalog.to_lowercase()).filter(|name| !["", DEFAULT_CATALOG].contains(&name.as_str()))
 }
 
 /// `database.table`.

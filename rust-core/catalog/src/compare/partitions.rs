@@ -16,18 +16,19 @@ use crate::settings::Treatment;
 impl Comparison<'_, '_> {
     /// Those named, else all. A table that the graph lacks under this name has been reported whole.
     pub(super) fn partitions(&mut self, table: &TableRef, named: Option<&[String]>) -> Result<()> {
-        let table_name = self.target.names().table(table);
         let details = self.target.details(&[table])?.pop().flatten();
-        let Some(details) =
-            details.filter(|it| !is_dropped(it) && it.text("tableName") == table_name)
-        else {
+        let Some(details) = details.filter(|details| !is_dropped(details)) else { return Ok(()) };
+        let (table_name, names) = (details.text("tableName"), self.target.names());
+        if names.proper(table_name) != names.table(table) {
             return Ok(());
-        };
-        if self.target.settings.treatment(&table_name) != Treatment::Keep {
+        }
+        if self.target.settings.treatment(table_name) != Treatment::Keep {
             return Ok(());
         }
         if let Some(names) = named {
-            return names.chunks(BATCH).try_for_each(|page| self.partition_page(table, page, None));
+            return names
+                .chunks(BATCH)
+                .try_for_each(|page| self.partition_page(table, table_name, page, None));
         }
         let related =
             self.target.graph.related(&details.id, End::Children(&types::TABLE_PARTITIONS))?;
@@ -43,7 +44,7 @@ impl Comparison<'_, '_> {
         names.extend(in_graph.iter().cloned());
         let names: Vec<String> = names.into_iter().collect();
         for page in names.chunks(BATCH) {
-            self.partition_page(table, page, Some(&in_graph))?;
+            self.partition_page(table, table_name, page, Some(&in_graph))?;
             self.observer.progress(&self.summary);
         }
         Ok(())
@@ -53,6 +54,7 @@ impl Comparison<'_, '_> {
     fn partition_page(
         &mut self,
         table: &TableRef,
+        table_name: &str,
         names: &[String],
         mut in_graph: Option<&HashSet<String>>,
     ) -> Result<()> {
@@ -61,7 +63,7 @@ impl Comparison<'_, '_> {
         self.summary.partitions += partitions.len() as u64;
         for _ in 0..ROUNDS {
             let (changed, gone) =
-                self.partition_changes(table, &names, &partitions, in_graph.take())?;
+                self.partition_changes(table_name, &names, &partitions, in_graph.take())?;
             names = changed.iter().map(|it| it.name.clone()).chain(gone.iter().cloned()).collect();
             let mut changes = Vec::new();
             if !changed.is_empty() {
@@ -88,14 +90,14 @@ impl Comparison<'_, '_> {
     /// The partitions to write, and the names of those to drop.
     fn partition_changes(
         &mut self,
-        table: &TableRef,
+        table_name: &str,
         names: &[String],
         partitions: &HashMap<String, Partition>,
         in_graph: Option<&HashSet<String>>,
     ) -> Result<(Vec<Partition>, Vec<String>)> {
         let target = self.target.clone();
-        let table_name = target.names().table(table);
-        let qualified = |name: &String| target.names().partition(&table_name, name);
+
+        let qualified = |name: &String| target.names().partition(table_name, name);
         let asked = names.iter().filter(|name| in_graph.is_none_or(|known| known.contains(*name)));
         let stored = target.find(types::PARTITION, asked.map(qualified))?;
         let (mut changed, mut gone) = (Vec::new(), Vec::new());
@@ -105,7 +107,7 @@ impl Comparison<'_, '_> {
                 (None, Some(_)) => (Kind::Extra, String::new()),
                 (Some(_), None) => (Kind::Missing, String::new()),
                 (Some(partition), Some(stored)) => {
-                    match target.partition(&table_name, partition).differences(stored).join(", ") {
+                    match target.partition(table_name, partition).differences(stored).join(", ") {
                         attributes if attributes.is_empty() => continue,
                         attributes => (Kind::Changed, attributes),
                     }

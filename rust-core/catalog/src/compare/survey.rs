@@ -50,9 +50,13 @@ impl Comparison<'_, '_> {
         let unlisted: Vec<String> = unlisted.cloned().collect();
         self.orphans.read(&self.target, &unlisted)?;
 
+        let displaced: HashSet<_> =
+            unlisted.iter().map(|it| self.target.names().proper(it)).collect();
         self.retain(&mut listing, |table, name| {
             scope.has_table(&table.database, &table.name)
-                && (depth.partitions_of(name).is_some() || !in_graph.contains(name))
+                && (depth.partitions_of(name).is_some()
+                    || !in_graph.contains(name)
+                    || displaced.contains(name))
         });
         self.check_scope(scope, &databases, &listing)?;
         self.observer.start(listing.iter().map(|(_, tables)| tables.len() as u64).sum());

@@ -131,7 +131,8 @@ impl Comparison<'_, '_> {
 
 fn difference(target: &Target, table: &Table, found: &Found) -> Option<(Kind, String)> {
     let Some(own) = found.own else { return Some((Kind::Missing, String::new())) };
-    let plan = target.plan(table, &target.names().table(&table.identity), Some(own), None);
+    let name = found.name_for(&table.identity, target.names());
+    let plan = target.plan(table, &name, Some(own), None);
     if plan.table.name != own.entity.name {
         return Some((Kind::Renamed, own.entity.name.clone()));
     }
@@ -139,7 +140,7 @@ fn difference(target: &Target, table: &Table, found: &Found) -> Option<(Kind, St
     match found.details.filter(|_| details_id(own).is_some()) {
         None => differences.push(format!("{} is missing", types::TABLE_DETAILS)),
         Some(stored) => {
-            let details = target.table_details(table);
+            let details = target.table_details(table).set("tableName", name);
             let attributes = details.differences(stored).join(", ");
             differences
                 .extend((!attributes.is_empty()).then(|| format!("{attributes} of its details")));

@@ -79,7 +79,7 @@ impl Comparison<'_, '_> {
             let live = details.next().flatten().filter(|details| !is_dropped(details));
             let now = live.map(|details| TableRef {
                 catalog: then.catalog.clone(),
-                ..names.identity(details.text("tableName"), None, then.created)
+                ..names.identity(&names.proper(details.text("tableName")), None, then.created)
             });
             let named =
                 [then.clone()].into_iter().chain(now).map(|table| (names.table(&table), table));

@@ -8,7 +8,7 @@ use super::Target;
 use crate::graph::types::{self, End, Relationship};
 use crate::graph::{Entity, Expanded, Reference, Stored};
 use crate::hive::{Column, Database, DatabaseName, Parameters, Partition, Storage, Table};
-use crate::names::local_name;
+use crate::names::{local_name, other_catalog};
 use crate::settings::Treatment;
 
 /// Hive changes it without an event, and for each reader of a transactional table.
@@ -66,6 +66,7 @@ impl Target<'_> {
         let details = self
             .details_of(types::TABLE_DETAILS, name, &local_name(&table.identity))
             .set("tableName", self.names().table(&table.identity))
+            .set("catalogName", other_catalog(&table.identity.catalog))
             .set("tableGuid", Value::Null)
             .set("bucketingVersion", hash.and_then(|hash| i32::try_from(hash).ok()).unwrap_or(0));
         with_size(details, number("numRows"), number("totalSize"), number("numFiles"))

@@ -7,6 +7,7 @@ use crate::clock::Micros;
 use crate::graph::types::{self, End};
 use crate::graph::{Attempt, Expanded, Id, Stored};
 use crate::hive::TableRef;
+use crate::names::{Namespace, other_catalog};
 
 /// Entities of one kind, read together.
 pub(crate) struct ByName<T>(HashMap<String, T>);
@@ -34,6 +35,19 @@ pub(crate) struct Found<'a> {
 }
 
 impl Found<'_> {
+    /// The name for the table. Tables of different catalogs can have the same, as with the stock
+    /// hook: the default catalog's gets it, else the first to come.
+    pub fn name_for(&self, table: &TableRef, names: &Namespace) -> String {
+        let is_rival = |catalog: String| {
+            self.holder_details.is_some_and(|it| it.text("catalogName") != catalog)
+        };
+        if other_catalog(&table.catalog).is_some_and(is_rival) {
+            names.spare(&names.table(table), table.id.unwrap_or(table.created))
+        } else {
+            names.table(table)
+        }
+    }
+
     pub fn has_changed_since(&self, time: Micros) -> bool {
         self.all_details.iter().any(|details| has_changed_since(details, time))
     }

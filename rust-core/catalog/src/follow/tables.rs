@@ -85,9 +85,9 @@ impl Wave<'_> {
         // that a later change made for the same table.
         let leftover = found.newest_details.filter(|newest| Some(*newest) != old_details);
         let twin = found.holder.filter(|_| leftover.is_some() && leftover == found.holder_details);
-        let mut holder = found.holder.filter(|_| twin.is_none());
-        let mut name = target.names().table(&table.identity);
-        if found.holder_details.is_some_and(|theirs| step.is_older_than(theirs)) {
+        let mut name = found.name_for(&table.identity, target.names());
+        let mut holder = found.holder.filter(|holder| twin.is_none() && holder.entity.name == name);
+        if holder.and(found.holder_details).is_some_and(|theirs| step.is_older_than(theirs)) {
             // The name has passed to another table since, so this one's next change is on its way.
             (name, holder) = (target.names().spare(&name, step.at), None);
         }
@@ -259,7 +259,7 @@ fn missing_predecessor(
         part.kind != types::COLUMN
             || old_names.as_ref().is_some_and(|it| it.contains(part.text("name")))
     };
-    let has_other_name = !target.names().is_spare(&own.entity.name)
+    let has_other_name = target.names().proper(&own.entity.name) == own.entity.name
         && before.is_some_and(|before| {
             ![&plan.table.name, &target.names().table(&before.identity)].contains(&&own.entity.name)
         });

@@ -39,6 +39,7 @@ pub const OUR_KINDS: &[Kind] = &[
         description: "The identity, size and partitions of a Hive table",
         attributes: &[
             ("tableName", "string"),
+            ("catalogName", "string"),
             ("metastore", "string"),
             ("changedAt", "long"),
             ("dropped", "boolean"),

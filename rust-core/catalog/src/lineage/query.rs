@@ -125,7 +125,9 @@ impl Query {
             }
         }
         for Derivation { target, expression, sources, .. } in &mut self.columns {
-            let is_column = |word: &str| sources.values().flatten().chain([&target.column]).any(|column| column == word);
+            let is_column = |word: &str| {
+                sources.values().flatten().chain([&target.column]).any(|column| column == word)
+            };
             *expression = expression.take().map(|e| shortened(redact::expression(&e, is_column)));
         }
     }
@@ -157,7 +159,9 @@ impl Query {
             (Action::DefineDatabase, object) => matches!(object, Object::Database(_)),
             (Action::Run, Object::Path(_)) => true,
             // A rename lists the new name too, but without the table's id.
-            (Action::AlterTable, object) => self.inputs.iter().any(|input| input.object == *object) && object.table().is_some(),
+            (Action::AlterTable, object) => {
+                self.inputs.iter().any(|input| input.object == *object) && object.table().is_some()
+            }
             (_, object) => object.table().is_some(),
         })
     }
@@ -183,7 +187,9 @@ impl Query {
 
     /// Whether its table cannot have been there before.
     pub(super) fn always_creates(&self) -> bool {
-        self.operation.starts_with("CREATE") && !self.starts_with(&["create", "or", "replace"]) && !self.is_conditional_view()
+        self.operation.starts_with("CREATE")
+            && !self.starts_with(&["create", "or", "replace"])
+            && !self.is_conditional_view()
     }
 
     /// Hive reports it alike whether or not it did anything.

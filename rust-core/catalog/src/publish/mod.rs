@@ -5,7 +5,6 @@ mod wave;
 
 use std::cell::Cell;
 use std::thread::sleep;
-use std::time::Duration;
 
 use combwise_core::{Result, bail};
 
@@ -26,8 +25,7 @@ pub struct Publisher<'a> {
     atlas: Option<Box<dyn Graph + Send>>,
     log: String,
     host: String,
-    /// Since when the graph has been answering. While it is away, no other host can catch up.
-    present_since: Cell<Micros>,
+    started: Micros,
     /// An admin has asked for the repairs, so they wait for no other host.
     hurried: Cell<bool>,
 }
@@ -50,14 +48,14 @@ impl<'a> Publisher<'a> {
         host: &str,
     ) -> Result<Self> {
         let log = catalog.fact(Fact::Log)?.unwrap_or_default();
-        let present_since = Cell::new(now());
+
         let publisher = Self {
             catalog,
             settings,
             atlas,
             log,
             host: host.to_owned(),
-            present_since,
+            started: now(),
             hurried: Cell::new(false),
         };
         catalog.add_follower(publisher.follower())?;
@@ -67,9 +65,9 @@ impl<'a> Publisher<'a> {
     /// Publishes all that can be published now, and returns how many changes that was. Changes that
     /// wait or are refused stay in the log. It fails if the graph is away.
     pub fn drain(&self) -> Result<u64> {
-        let (mut published, mut failures) = (0, 0);
+        let (last, mut published, mut failures) = (self.catalog.last_sequence()?, 0, 0);
         loop {
-            let progress = self.pass()?;
+            let progress = self.pass_up_to(last)?;
             published += progress.published;
             failures = if progress.published > 0 { 0 } else { failures };
             failures += u32::from(progress.failure.is_some());
@@ -93,8 +91,17 @@ impl<'a> Publisher<'a> {
 
     /// Tries once each change that is due.
     pub(crate) fn pass(&self) -> Result<Progress> {
+        self.pass_up_to(self.catalog.last_sequence()?)
+    }
+
+    /// A pass has an end, so that a steady flow of new changes cannot starve the held ones.
+    fn pass_up_to(&self, last: i64) -> Result<Progress> {
         let _alone = self.catalog.lock()?;
-        let progress = pass::run(self);
+        let progress = pass::run(self, last);
+        // These only report, so the pass's own failure is the one to return.
+        if progress.as_ref().map_or(true, |progress| progress.is_unsteady) {
+            _ = self.catalog.set_fact(Fact::AwayAt, now());
+        }
         let trouble = match &progress {
             Err(error) => Some(Some(error.to_string())),
             Ok(progress) if progress.failure.is_some() => Some(progress.failure.clone()),
@@ -102,10 +109,6 @@ impl<'a> Publisher<'a> {
             Ok(progress) => (progress.tried || progress.is_empty).then_some(None),
         };
         if let Some(trouble) = trouble {
-            if trouble.is_some() {
-                self.present_since.set(now());
-            }
-            // The pulse only reports: the first failure is the one to return.
             _ = self.catalog.pulse().update(|pulse| pulse.publisher_trouble = trouble);
         }
         progress
@@ -129,9 +132,9 @@ impl<'a> Publisher<'a> {
         })
     }
 
-    /// Whether a change from this time has waited so long while the graph was there.
-    fn has_waited(&self, at: Micros, patience: Duration) -> bool {
-        let since = at.min(now()).max(self.present_since.get());
-        now() - since >= crate::clock::micros(patience)
+    /// Since when the graph has been answering. While it is away, no other host can catch up.
+    fn present_since(&self) -> Result<Micros> {
+        let away_at = self.catalog.fact(Fact::AwayAt)?.filter(|away_at| *away_at <= now());
+        Ok(self.started.max(away_at.unwrap_or(0)))
     }
 }

@@ -8,7 +8,7 @@ use combwise_core::Result;
 use super::Publisher;
 use super::wave::{self, Item};
 use crate::change::{Change, Class};
-use crate::clock::{micros, now};
+use crate::clock::{Micros, micros, now};
 use crate::follow::{Outcome, Step, Target};
 use crate::graph::Failure;
 use crate::store::{Pending, Settled, State, Suspect};
@@ -27,6 +27,8 @@ pub(crate) struct Progress {
     pub failure: Option<String>,
     /// When to come back for changes that broke and have tries left.
     pub retry_in: Option<Duration>,
+    /// The request that broke was not one that always does.
+    pub is_unsteady: bool,
     pub tried: bool,
     pub is_empty: bool,
 }
@@ -34,6 +36,7 @@ pub(crate) struct Progress {
 struct Pass<'a> {
     publisher: &'a Publisher<'a>,
     target: Target<'a>,
+    present_since: Micros,
     /// For each table, the first change that holds up everything after it.
     held: HashMap<String, i64>,
     /// For each table that is not in the graph, the first change that waits for it.
@@ -43,11 +46,12 @@ struct Pass<'a> {
     progress: Progress,
 }
 
-pub(super) fn run(publisher: &Publisher) -> Result<Progress> {
+pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
     let (catalog, follower) = (publisher.catalog, publisher.follower());
     let mut pass = Pass {
         publisher,
         target: publisher.target()?,
+        present_since: publisher.present_since()?,
         held: HashMap::new(),
         awaited: HashMap::new(),
         let_through: HashSet::new(),
@@ -55,7 +59,8 @@ pub(super) fn run(publisher: &Publisher) -> Result<Progress> {
     };
     let mut after = 0;
     while pass.progress.failure.is_none() {
-        let page = catalog.pending(follower, after)?;
+        let mut page = catalog.pending(follower, after)?;
+        page.retain(|pending| pending.sequence <= last);
         if page.is_empty() {
             break;
         }
@@ -156,14 +161,18 @@ impl Pass<'_> {
     fn step<'a>(&self, item: &'a Item) -> Step<'a, Change> {
         let Pending { sequence, at, repair, .. } = item.pending;
         let overdue = repair && self.publisher.hurried.get()
-            || self.publisher.has_waited(at, self.publisher.settings.order_wait);
+            || self.has_waited(at, self.publisher.settings.order_wait);
         Step { change: &item.change, sequence, at, repair, overdue }
+    }
+
+    fn has_waited(&self, since: Micros, patience: Duration) -> bool {
+        now() - since.min(now()).max(self.present_since) >= micros(patience)
     }
 
     fn conclude(&mut self, item: Item, outcome: Outcome, settled: &mut Settled) -> Result<()> {
         let Item { pending, change, .. } = item;
         let expired = pending.class == Class::Query
-            && self.publisher.has_waited(pending.at, self.publisher.settings.lineage_wait);
+            && self.has_waited(pending.at, self.publisher.settings.lineage_wait);
         match outcome {
             Outcome::Done => {
                 settled.published.push(pending.sequence);
@@ -194,6 +203,7 @@ impl Pass<'_> {
         let is_spent = pending.state == State::Failing && pending.attempts + 1 >= TRIES;
         let set_aside = is_spent || pending.state == State::Refused;
         let state = if set_aside { State::Refused } else { State::Failing };
+        self.progress.is_unsteady |= !set_aside;
         let pause = self.hold(pending, state, reason, settled);
         // Even if these are set aside, the changes after them have not been tried.
         self.retry_in(if set_aside { FIRST_PAUSE } else { pause });

@@ -57,6 +57,10 @@ impl Catalog {
         })
     }
 
+    pub(crate) fn last_sequence(&self) -> Result<i64> {
+        self.named(self.value("SELECT coalesce(max(sequence), 0) FROM changes", []))
+    }
+
     pub(crate) fn change(&self, sequence: i64) -> Result<Change> {
         let body = self.value::<String>("SELECT body FROM changes WHERE sequence = ?", [sequence]);
         let change = serde_json::from_str(&self.named(body)?);

@@ -45,6 +45,8 @@ pub(crate) enum Fact {
     /// Every change up to this id of the metastore's notification log has been recorded.
     Notification,
     ComparedAt,
+    /// When the graph last failed to answer.
+    AwayAt,
 }
 
 impl Catalog {
@@ -175,6 +177,7 @@ impl Fact {
             Self::Metastore => "metastore",
             Self::Notification => "notification",
             Self::ComparedAt => "compared_at",
+            Self::AwayAt => "away_at",
         }
     }
 }

@@ -190,3 +190,19 @@ fn a_file_that_is_no_catalogue_of_this_version_is_refused_and_left_alone() {
     });
     assert!(newer.contains("format 99, from a newer Combwise"));
 }
+
+#[test]
+fn time_without_atlas_does_not_count_as_waiting_for_another_host() {
+    let site = Site::with_faults();
+    let hosts = [site.first_host(""), site.host("combwise.order.wait=2s")];
+    site.run(&hosts[0], |hive| hive.create("a.t", &["x"]));
+    site.run(&hosts[1], |hive| hive.put_partitions("a.t", [1]));
+    let idle_meanwhile = hosts[1].publisher();
+    site.set_faults(Faults { down: Some(Down::Drop), ..Faults::default() });
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert!(hosts[1].publisher().drain().is_err());
+    site.set_faults(Faults::default());
+    assert_eq!(idle_meanwhile.drain().unwrap(), 0);
+    assert_eq!((hosts[0].publish(), hosts[1].publish()), (1, 1));
+    site.assert_true(hosts[0].publisher().graph(), "");
+}

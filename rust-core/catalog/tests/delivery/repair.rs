@@ -152,3 +152,33 @@ fn a_scope_limits_a_sync_but_follows_a_table_that_has_left_it() {
     assert_eq!(sync(&["c"], &[]).unwrap_err(), "there is no database c");
     assert!(sync(&["a"], &["other"]).unwrap_err().starts_with("there is no table other"));
 }
+
+#[test]
+fn tables_of_two_catalogs_that_share_a_name_each_keep_an_entity() {
+    for order in [["a.t", "spark:a.t"], ["spark:a.t", "a.t"]] {
+        let site = Site::with_faults();
+        site.warehouse.lock().notifications = Some(Vec::new());
+        let host = site.first_host("combwise.order.wait=0s");
+        site.run(&host, |hive| hive.create_database("spark:a"));
+        for table in order {
+            site.run(&host, |hive| hive.create(table, &["x"]));
+            site.commit(|hive| hive.put_partitions(table, [1]));
+            site.run(&host, |hive| hive.set(table, "n", table));
+        }
+        // The second start reads only what has changed.
+        for table in ["b.t", "b.u"] {
+            site.commit(|hive| hive.create(table, &["x"]));
+            let host = Host::start(host.options.clone());
+            host.while_running(&site.warehouse, || {
+                eventually("the comparison", || {
+                    site.find("hive_table", table).is_some() && host.status().unverified == 0
+                });
+            });
+        }
+        assert_eq!(site.diff(&host), []);
+        let table = site.find("hive_table", "a.t").unwrap();
+        assert_eq!(table["attributes"]["parameters"]["n"], "a.t");
+        let names = |kind| host.publisher().graph().names(kind, &site.name("")).unwrap().len();
+        assert_eq!((names("hive_table"), names("combwise_partition")), (4, 2));
+    }
+}

@@ -17,7 +17,7 @@ pub struct Warehouse {
     /// As Hive 3.1.
     pub hides_ids: bool,
     pub databases: BTreeMap<String, Database>,
-    /// By `database.table`.
+    /// By `database.table`, after `catalog:` outside the default catalog.
     pub tables: BTreeMap<String, Held>,
     pub notifications: Option<Vec<Notification>>,
     /// The names of the tables that have been asked for.
@@ -48,10 +48,11 @@ impl Warehouse {
     }
 
     pub fn create_database(&mut self, name: &str) -> Change {
-        let name = DatabaseName { catalog: "hive".to_owned(), name: name.to_owned() };
+        let (key, (catalog, name)) = (name, name.split_once(':').unwrap_or(("hive", name)));
+        let name = DatabaseName { catalog: catalog.to_owned(), name: name.to_owned() };
         let location = Some(format!("hdfs://nn/{}", name.name));
         let database = Database { name, location, ..Database::default() };
-        self.databases.insert(database.name.name.clone(), database.clone());
+        self.databases.insert(key.to_owned(), database.clone());
         Change::Database { database }
     }
 
@@ -93,8 +94,7 @@ impl Warehouse {
         for partition in held.partitions.values_mut() {
             partition.location = location(&table, &partition.name);
         }
-        let name = format!("{}.{}", table.identity.database, table.identity.name);
-        assert!(self.tables.insert(name, held).is_none());
+        assert!(self.tables.insert(key(&table.identity), held).is_none());
         self.notify("ALTER_TABLE", &table.identity);
         let before = Before {
             identity: old.identity,
@@ -168,7 +168,7 @@ impl Warehouse {
     }
 
     fn held(&self, table: &TableRef) -> Option<&Held> {
-        self.tables.get(&format!("{}.{}", table.database, table.name))
+        self.tables.get(&key(table))
     }
 
     fn answer(&mut self, request: Request) -> Value {
@@ -177,7 +177,10 @@ impl Warehouse {
             Request::Databases => json!(Vec::from_iter(self.databases.values())),
             Request::TableNames { database } => {
                 let tables = self.tables.values().map(|held| &held.table.identity);
-                tables.filter(|it| it.database == database.name).map(|it| json!(it.name)).collect()
+                tables
+                    .filter(|it| it.database_name() == database)
+                    .map(|it| json!(it.name))
+                    .collect()
             }
             Request::Tables { database, names } => {
                 self.read.extend(names.iter().cloned());
@@ -201,6 +204,10 @@ impl Warehouse {
             }
         }
     }
+}
+
+fn key(table: &TableRef) -> String {
+    format!("{}:{}.{}", table.catalog, table.database, table.name).replace("hive:", "")
 }
 
 fn location(table: &Table, partition: &str) -> Option<String> {
