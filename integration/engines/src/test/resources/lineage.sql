@@ -11,7 +11,7 @@ SET hive.stats.column.autogather=true;
 CREATE TABLE orders (id int, customer int, amount int, region string) ${acid};
 CREATE TABLE customers (id int, name string) ${acid};
 
-INSERT INTO orders VALUES (1, 1, 7654321, 'east'), (2, 2, 5, 'west');
+INSERT INTO orders VALUES (1, 1, 7654321, 'due:east'), (2, 2, 5, 'west');
 -- =>  -> orders
 --    ran: INSERT orders
 
@@ -70,7 +70,7 @@ INSERT INTO copied SELECT order_id, doubled FROM big;
 CREATE TABLE by_region (id int) PARTITIONED BY (day string, region string) ${acid};
 INSERT OVERWRITE TABLE by_region PARTITION (day='mon', region) SELECT id, region FROM orders;
 -- => orders -> by_region
---    ran: INSERT_OVERWRITE by_region day=mon/region=east day=mon/region=west
+--    ran: INSERT_OVERWRITE by_region day=mon/region=due%3Aeast day=mon/region=west
 --    by_region.id <- orders.id
 --    by_region.region <- orders.region
 
@@ -104,7 +104,7 @@ ALTER MATERIALIZED VIEW sums REBUILD;
 
 DELETE FROM by_region WHERE id = 1;
 -- =>  -> by_region
---    ran: DELETE by_region day=mon/region=east
+--    ran: DELETE by_region day=mon/region=due%3Aeast
 
 MERGE INTO copied t USING orders o ON t.id = o.id
 WHEN MATCHED THEN UPDATE SET amount = o.customer

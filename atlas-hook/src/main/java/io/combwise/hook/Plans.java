@@ -43,9 +43,11 @@ final class Plans {
     for (FileSinkDesc sink : sinks) {
       String table = sink.getTable() == null ? "" : Subject.nameOf(sink.getTable().getTTable());
       Map<?, ?> files = (Map<?, ?>) call(sink, "getDynPartitionValues");
-      if (files == null
-          || sink.getDynPartCtx() == null
-          || sink.getDynPartCtx().getNumSPCols() > 0) {
+      boolean isNoted =
+          Boolean.TRUE.equals(call(sink, "isDirectInsert"))
+              && sink.getDynPartCtx() != null
+              && sink.getDynPartCtx().getNumSPCols() == 0;
+      if (files == null || !isNoted) {
         unknown.add(table);
       } else {
         changed.computeIfAbsent(table, name -> new HashSet<>()).addAll(files.keySet());

@@ -130,7 +130,7 @@ class LineageTest {
       blocks.add(block.group().replaceAll("(?m)^-- +", ""));
     }
     // Hive 3.1 tells only which partitions a DELETE looked at.
-    String deleted = "DELETE by_region day=mon/region=east";
+    String deleted = "DELETE by_region day=mon/region=due%3Aeast";
     if (engine == Engine.HIVE_3_1) {
       blocks.replaceAll(block -> block.replace(deleted, deleted + " day=mon/region=west"));
     }
