@@ -104,11 +104,9 @@ fn our_limits_and_the_stock_switches_are_read() {
         order_wait: Duration::from_millis(250),
         lineage_wait: Duration::from_secs(2 * 86_400),
         compare_interval: Duration::ZERO,
-        skip_all_temporary_tables: true,
         lowercase_hdfs_paths: true,
         s3_model_v1: true,
         populate_deprecated_attributes: true,
-        ignore_ddl_operations: true,
         ..Settings::default()
     };
     assert_eq!(format!("{settings:?}"), format!("{expected:?}"));

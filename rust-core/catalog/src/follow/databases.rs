@@ -3,6 +3,7 @@
 use super::{Outcome, Step, Target};
 use crate::change::Change;
 use crate::graph::{Attempt, types};
+use crate::lineage;
 
 pub(super) fn apply(target: &Target, step: &Step<Change>) -> Attempt<Outcome> {
     let (name, database) = match step.change {
@@ -24,8 +25,9 @@ pub(super) fn apply(target: &Target, step: &Step<Change>) -> Attempt<Outcome> {
         target.database_details(name).set("changedAt", step.at).set("dropped", database.is_none());
     let entity = database.map(|database| target.database(database));
     let changed = entity.filter(|entity| entity.differs_from(stored.as_ref()));
+    let changed = changed.map(|entity| lineage::with_location(target.settings, entity));
     let details = Some(details).filter(|details| details.differs_from(old_details.as_ref()));
-    target.write(changed.into_iter().chain(details).collect())?;
+    target.write(changed.into_iter().flatten().chain(details).collect())?;
     if let (None, Some(stored)) = (database, stored) {
         target.delete(&[stored.id])?;
     }

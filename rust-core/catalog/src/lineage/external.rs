@@ -1,9 +1,9 @@
-//! Lineage that the metastore alone can tell: from where a table's data is kept to the table.
+//! Lineage that the metastore alone can tell: where the data of a table or database is kept.
 
 use super::paths::{Directory, holding};
 use super::query::Query;
 use super::{entities, process_name};
-use crate::graph::types::{End, Relationship};
+use crate::graph::types::{Category, DATABASE, End, Relationship};
 use crate::graph::{Entity, Reference};
 use crate::hive::Table;
 use crate::settings::Settings;
@@ -12,6 +12,36 @@ const HBASE_HANDLER: &str = "org.apache.hadoop.hive.hbase.HBaseStorageHandler";
 
 static HBASE_TABLES: Relationship =
     holding("hbase_table_namespace", ("hbase_namespace", "tables"), ("hbase_table", "namespace"));
+
+static DATABASE_LOCATION: Relationship = Relationship::one_to_one(
+    "hive_db_location",
+    Category::Association,
+    (DATABASE, "locationPath"),
+    ("Path", "hiveDb"),
+);
+/// The subtypes of `Path`. A bucket is none.
+const PATH_KINDS: &[&str] = &[
+    "adls_gen2_directory",
+    "aws_s3_pseudo_dir",
+    "aws_s3_v2_directory",
+    "gcp_storage_virtual_directory",
+    "hdfs_path",
+];
+
+/// The entities of a database's directory, and then the database with a link to it.
+pub(crate) fn with_location(settings: &Settings, database: Entity) -> Vec<Entity> {
+    let location = database.attributes.get("location").and_then(|location| location.as_str());
+    let directory = location.and_then(|location| Directory::new(settings, location));
+    let is_path = |found: &Directory| {
+        found.entities.last().is_some_and(|last| PATH_KINDS.contains(&last.kind))
+    };
+    let (mut all, link) = directory
+        .filter(is_path)
+        .map(|found| (found.entities, Some(found.reference)))
+        .unwrap_or_default();
+    all.push(database.link(End::Children(&DATABASE_LOCATION), link));
+    all
+}
 
 /// The process from an external table's location, or its HBase table, to the table. It comes
 /// last, after the entities of that source. Any other table gives nothing.
@@ -45,8 +75,8 @@ fn source(settings: &Settings, table: &Table) -> Option<(Vec<Entity>, Reference)
     } else if parameter("storage_handler") == Some(HBASE_HANDLER) {
         Some(hbase_table(settings, parameter("hbase.table.name")?))
     } else {
-        let location = table.storage.location.as_deref().filter(|l| !l.is_empty())?;
-        Directory::new(settings, location).map(|found| (found.entities, found.reference))
+        Directory::new(settings, table.storage.location.as_deref()?)
+            .map(|found| (found.entities, found.reference))
     }
 }
 

@@ -59,7 +59,9 @@ fn identify(target: &Target, step: &Step<Query>, table: &TableRef) -> Attempt<Ta
         let id = names.identity(&live.entity.name, details, 0).id;
         holder = Some(TableRef { id, ..created_at(live.entity.number("createTime") / 1000) });
     }
-    let may_be_older = !query.starts_with(&["create"]) || query.starts_with(&["create", "or"]);
+    let may_be_older = !query.starts_with(&["create"])
+        || query.starts_with(&["create", "or"])
+        || query.is_conditional_view();
     let holder = holder.filter(|holder| {
         distance(holder) <= SKEW_SECONDS || may_be_older && holder.created < began || step.overdue
     });

@@ -13,7 +13,7 @@ mod tables;
 
 use std::collections::HashMap;
 
-pub(crate) use external::of_external_table;
+pub(crate) use external::{of_external_table, with_location};
 pub use query::{ColumnName, Dependency, Derivation, Input, Object, Output, Query};
 
 use crate::follow::{Outcome, Step, Target};
@@ -60,15 +60,12 @@ fn prepare<'a>(
     let query = step.change;
     let tables = located.of(target, query).map_err(|table| absent("table", &table))?;
     let columns = ColumnLineage::new(query, &tables);
-    if !step.overdue {
-        if let Some(table) = tables.predecessor(query) {
-            return Err(absent("table", &table));
+    match &columns.missing {
+        Some(name) if !step.overdue => {
+            Err(absent("column", &format!("{}.{}", name.table, name.column)))
         }
-        if let Some(name) = &columns.missing {
-            return Err(absent("column", &format!("{}.{}", name.table, name.column)));
-        }
+        _ => Ok(Statement { settings: target.settings, query, tables, columns }),
     }
-    Ok(Statement { settings: target.settings, query, tables, columns })
 }
 
 /// The name of the database that a statement creates or alters, unless that is ignored.

@@ -103,7 +103,7 @@ pub(super) fn plain_name(settings: &Settings, location: &str) -> String {
 }
 
 impl Directory {
-    /// `None` if the admin's patterns leave it out.
+    /// `None` if the admin's patterns leave it out, or the location is empty.
     pub fn new(settings: &Settings, location: &str) -> Option<Self> {
         let address = Address::new(location);
         let suffix = settings.namespace.suffix();
@@ -115,7 +115,8 @@ impl Directory {
             "ofs" | "o3fs" if let Some(ozone) = Self::ozone(&address, &suffix) => ozone,
             _ => Self::start(file_system_path(settings, location), suffix),
         };
-        (!settings.ignores(&directory.entities.last()?.name)).then_some(directory)
+        let is_left_out = location.is_empty() || settings.ignores(&directory.entities.last()?.name);
+        (!is_left_out).then_some(directory)
     }
 
     fn s3_v1(address: &Address, suffix: String) -> Self {

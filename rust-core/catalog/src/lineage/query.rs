@@ -185,13 +185,6 @@ impl Query {
         }
     }
 
-    /// Whether its table cannot have been there before.
-    pub(super) fn always_creates(&self) -> bool {
-        self.operation.starts_with("CREATE")
-            && !self.starts_with(&["create", "or", "replace"])
-            && !self.is_conditional_view()
-    }
-
     /// Hive reports it alike whether or not it did anything.
     pub(super) fn is_conditional_view(&self) -> bool {
         self.starts_with(&["create", "view", "if", "not", "exists"])

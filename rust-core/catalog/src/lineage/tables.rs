@@ -83,17 +83,6 @@ impl<'a> Tables<'a> {
         self.get(table).map_or(table.created * 1000, Table::created)
     }
 
-    /// A table that the statement created, but that is older in the graph: the drop of its
-    /// predecessor has not arrived, or the clocks differ.
-    pub fn predecessor(&self, query: &Query) -> Option<String> {
-        let is_older = |table: &&TableRef| {
-            table.created == 0
-                && self.get(table).is_some_and(|found| found.created() + 1000 <= query.started)
-        };
-        let mut targets = query.targets().filter_map(|output| output.object.table());
-        targets.find(is_older).filter(|_| query.always_creates()).map(local_name)
-    }
-
     pub fn column(&self, name: &ColumnName) -> Lookup {
         let Some(table) = self.0.get(&name.table) else {
             return Lookup::LeftOut;

@@ -40,14 +40,9 @@ pub struct Settings {
     pub lineage_wait: Duration,
     /// `combwise.compare.interval`: how often the hook compares the whole metastore. Zero is never.
     pub compare_interval: Duration,
-    /// Also true when `skip_all_temporary_tables` is.
-    pub skip_temporary_tables: bool,
-    /// External ones too.
-    pub skip_all_temporary_tables: bool,
     pub lowercase_hdfs_paths: bool,
     pub s3_model_v1: bool,
     pub populate_deprecated_attributes: bool,
-    pub ignore_ddl_operations: bool,
     pub filters: Filters,
 }
 
@@ -69,12 +64,9 @@ impl Default for Settings {
             order_wait: Duration::from_secs(60),
             lineage_wait: Duration::from_secs(24 * 3600),
             compare_interval: Duration::from_secs(24 * 3600),
-            skip_temporary_tables: true,
-            skip_all_temporary_tables: false,
             lowercase_hdfs_paths: false,
             s3_model_v1: false,
             populate_deprecated_attributes: false,
-            ignore_ddl_operations: false,
             filters: Filters::default(),
         }
     }
@@ -114,7 +106,6 @@ impl Settings {
         };
         let time = |key, default| properties.parsed(key, duration).map(|t| t.unwrap_or(default));
         let flag = |key: &str, default| properties.flag(&format!("atlas.hook.hive.{key}"), default);
-        let skip_all_temporary_tables = flag("skip.all.temp.tables", false)?;
         Ok(Self {
             namespace: namespace.map_or(default.namespace, Namespace),
             atlas: Servers::read(properties)?,
@@ -122,15 +113,12 @@ impl Settings {
             order_wait: time(ORDER_WAIT, default.order_wait)?,
             lineage_wait: time(LINEAGE_WAIT, default.lineage_wait)?,
             compare_interval: time(COMPARE_INTERVAL, default.compare_interval)?,
-            skip_temporary_tables: flag("skip.temp.tables", true)? || skip_all_temporary_tables,
-            skip_all_temporary_tables,
             lowercase_hdfs_paths: flag("hdfs_path.convert_to_lowercase", false)?,
             s3_model_v1: is_s3_model_v1(properties)?,
             populate_deprecated_attributes: flag(
                 "hive_process.populate.deprecated.attributes",
                 false,
             )?,
-            ignore_ddl_operations: flag("hs2.ignore.ddl.operations", false)?,
             filters: Filters::read(properties)?,
         })
     }

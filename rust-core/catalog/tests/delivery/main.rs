@@ -4,7 +4,9 @@
 mod faults;
 mod identity;
 mod late_lineage;
+mod lineage;
 mod repair;
 mod simulation;
 mod site;
+mod stock_names;
 mod warehouse;
