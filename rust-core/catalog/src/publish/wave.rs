@@ -81,7 +81,11 @@ pub(super) fn take(queue: &mut VecDeque<Item>) -> Vec<Item> {
                 wave.push(item);
             }
             None => {
-                passed_over.extend(item.pending.subjects.iter().cloned());
+                // A statement and its reads alternate in the log, and neither builds on the other.
+                let pair = [class, item.pending.class];
+                if !(pair.contains(&Class::Query) && pair.contains(&Class::Read)) {
+                    passed_over.extend(item.pending.subjects.iter().cloned());
+                }
                 left.push_back(item);
             }
         }
