@@ -6,7 +6,9 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.MetaStoreEventListener;
 import org.apache.hadoop.hive.metastore.api.EnvironmentContext;
@@ -36,6 +38,9 @@ import org.apache.hadoop.hive.metastore.tools.SQLGenerator;
 public final class MetastoreListener extends MetaStoreEventListener {
   private static final int PARTITIONS_PER_CHANGE = 1000;
   private static final String TRUNCATE = "truncate";
+
+  /** A base directory, or a file in one. */
+  private static final Pattern BASE = Pattern.compile("(^|/)base_\\d{7,}(_v\\d+)?(/[^/]*)?$");
 
   private final Hook hook;
 
@@ -142,7 +147,8 @@ public final class MetastoreListener extends MetaStoreEventListener {
         event.getStatus(),
         () -> {
           List<Partition> partitions = listOf(event.getPartitionObj());
-          hook.record(Changes.write(event.getTableObj(), kind(event.isReplace()), partitions));
+          String kind = kind(event.isReplace() || isBase(event.getFiles()));
+          hook.record(Changes.write(event.getTableObj(), kind, partitions));
         });
   }
 
@@ -205,10 +211,9 @@ public final class MetastoreListener extends MetaStoreEventListener {
     return replaces ? "overwrite" : "insert";
   }
 
-  /** A transaction replaces the data by writing a new base. */
-  private static boolean isBase(List<String> directories) {
-    return directories != null
-        && directories.stream().anyMatch(name -> name != null && name.startsWith("base_"));
+  /** A transaction replaces the data by writing a new base, and its event does not say so. */
+  private static boolean isBase(List<String> paths) {
+    return paths != null && paths.stream().filter(Objects::nonNull).anyMatch(BASE.asPredicate());
   }
 
   private static List<Partition> listOf(Partition optional) {

@@ -69,7 +69,10 @@ final class MetastoreClient {
 
   List<String> tableNames(String catalog, String database) throws TException {
     return orNone(
-        () -> client(catalog).getAllTables(database),
+        () ->
+            isConnector(client(catalog).getDatabase(database))
+                ? Collections.emptyList()
+                : client(catalog).getAllTables(database),
         () -> client(catalog).getAllDatabases().contains(database));
   }
 
@@ -128,6 +131,12 @@ final class MetastoreClient {
     List<IMetaStoreClient> clients = new ArrayList<>(byCatalog.values());
     byCatalog.clear();
     clients.forEach(IMetaStoreClient::close);
+  }
+
+  /** Its tables are another system's, which the metastore only passes on and has no events for. */
+  private static boolean isConnector(Database database) {
+    Database._Fields type = Database._Fields.findByName("type");
+    return type != null && String.valueOf(database.getFieldValue(type)).equals("REMOTE");
   }
 
   private static <T> List<T> fetchAll(

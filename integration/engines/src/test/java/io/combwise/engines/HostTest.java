@@ -120,7 +120,8 @@ class HostTest {
     String shared = "jdbc:derby://" + Ports.LOOPBACK + ":" + port + "/" + derby;
     HiveOptions overNetwork = host("second").database(shared);
     // Hive's hand-written SQL loses its savepoints in Derby's network driver.
-    EngineProcess second = site.start(engine, overNetwork.set("hive.metastore.try.direct.sql", false));
+    EngineProcess second =
+        site.start(engine, overNetwork.set("hive.metastore.try.direct.sql", false));
     HiveOptions queries = site.options("queries").queryHook(site.directory.resolve("queries.db"));
     EngineProcess server = site.start(engine, queries.remoteMetastore(second.metastoreUri()));
     Sockets.assertLoopbackOnly(first);

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.nio.file.DirectoryStream;
@@ -266,6 +267,20 @@ class ListenerTest {
       assertEquals(singletonList(TAG), Atlas.tags(hive.entity(COLUMN, "stock.old.a")));
     }
     site.awaitMirror(hive.process);
+  }
+
+  @Test
+  void aConnectorThatIsAwayHoldsUpNoComparison() throws Exception {
+    assumeTrue(engine != Engine.HIVE_3_1, "Hive 3.1 has no connectors");
+    hive.run(
+        "CREATE CONNECTOR away TYPE 'derby' URL 'jdbc:derby:memory:absent'",
+        "CREATE REMOTE DATABASE linked USING away WITH DBPROPERTIES ('connector.remoteDbName' = 'x')");
+    try {
+      hive.entity("hive_db", "linked");
+      site.assertEmptyDiff(hive.process);
+    } finally {
+      hive.run("DROP DATABASE linked");
+    }
   }
 
   @Test

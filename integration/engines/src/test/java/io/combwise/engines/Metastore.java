@@ -114,7 +114,7 @@ final class Metastore implements AutoCloseable {
     List<Partition> partitions = new ArrayList<>();
     for (String value : values) {
       Partition partition = new Partition();
-      partition.setCatName("hive");
+      partition.setCatName(table.getCatName());
       partition.setDbName(table.getDbName());
       partition.setTableName(table.getTableName());
       partition.addToValues(value);
