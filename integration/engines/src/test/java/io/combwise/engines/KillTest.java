@@ -26,8 +26,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class KillTest {
   private static final int KILLS = Integer.getInteger("combwise.kills", 2);
   private static final long SEED = Long.getLong("combwise.seed", 9);
-  private static final int STALL_MILLIS = 25;
-  private static final int LONGEST_LIFE_MILLIS = 1500;
+  private static final int STALL_MILLIS = 60;
+  private static final int LONGEST_LIFE_MILLIS = 2500;
 
   @Parameter Engine engine;
 
@@ -45,6 +45,7 @@ class KillTest {
     try (Site site = new Site(Atlas.fake())) {
       HiveOptions options = options(site, repair);
       EngineProcess hive = site.start(engine, options);
+      int unrecorded = 0;
       for (int kill = 1; kill <= KILLS; kill++) {
         // Most kills come while the last one is still being repaired.
         if (kill == 1 || random.nextInt(5) == 0) {
@@ -55,6 +56,10 @@ class KillTest {
         FutureTask<?> work = inBackground(() -> runUntilKilled(workload, doomed));
         Thread.sleep(random.nextInt(LONGEST_LIFE_MILLIS));
         kill(hive, work);
+        String log = hive.log();
+        if (log.lastIndexOf(StallingListener.BEGINS) > log.lastIndexOf(StallingListener.ENDS)) {
+          unrecorded++;
+        }
         hive = site.start(engine, options);
       }
       site.awaitMirror(hive);
@@ -62,7 +67,8 @@ class KillTest {
       workload.assertDelivered(site.atlas);
       site.assertEmptyDiff(hive);
       System.out.printf(
-          "%s, %s: %d kills in %d changes%n", engine, repair, KILLS, workload.steps());
+          "%s, %s: %d kills in %d changes, %d of them between a commit and its record%n",
+          engine, repair, KILLS, workload.steps(), unrecorded);
     }
   }
 

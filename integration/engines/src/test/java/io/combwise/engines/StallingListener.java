@@ -16,6 +16,11 @@ import org.apache.hadoop.hive.metastore.events.DropTableEvent;
 public final class StallingListener extends MetaStoreEventListener {
   static final String MILLISECONDS = "stall";
 
+  /** Lines of the log, by which a test can tell that a kill fell into the gap. */
+  static final String BEGINS = "The stall begins";
+
+  static final String ENDS = "The stall ends";
+
   public StallingListener(Configuration conf) {
     super(conf);
   }
@@ -48,7 +53,9 @@ public final class StallingListener extends MetaStoreEventListener {
   private static void stall(Table table) {
     try {
       if (table != null) {
+        System.err.println(BEGINS);
         Thread.sleep(Long.parseLong(table.getParameters().getOrDefault(MILLISECONDS, "0")));
+        System.err.println(ENDS);
       }
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
