@@ -44,7 +44,12 @@ impl Namespace {
         format!("{}/{partition}{}", self.local(table), self.suffix())
     }
 
-    /// A name that Hive gives to no table, for one whose own name is taken.
+    /// The reverse of [`Namespace::partition`]. A table's name may hold slashes too.
+    pub fn partition_within<'a>(&self, table: &str, partition: &'a str) -> Option<&'a str> {
+        self.local(partition).strip_prefix(self.local(table))?.strip_prefix('/')
+    }
+
+    /// For a table whose own name is taken. Hive 4 allows real names that look like this.
     pub fn spare(&self, table: &str, number: i64) -> String {
         format!("{}{SPARE_MARK}{number}{}", self.local(table), self.suffix())
     }

@@ -19,7 +19,7 @@ impl Comparison<'_, '_> {
         let details = self.target.details(&[table])?.pop().flatten();
         let Some(details) = details.filter(|details| !is_dropped(details)) else { return Ok(()) };
         let (table_name, names) = (details.text("tableName"), self.target.names());
-        if names.proper(table_name) != names.table(table) {
+        if ![table_name, &names.proper(table_name)].contains(&names.table(table).as_str()) {
             return Ok(());
         }
         if self.target.settings.treatment(table_name) != Treatment::Keep {
@@ -34,9 +34,7 @@ impl Comparison<'_, '_> {
             self.target.graph.related(&details.id, End::Children(&types::TABLE_PARTITIONS))?;
         let in_graph: HashSet<String> = related
             .iter()
-            .filter_map(|(_, name)| {
-                Some(self.target.names().local(name).split_once('/')?.1.to_owned())
-            })
+            .filter_map(|(_, name)| Some(names.partition_within(table_name, name)?.to_owned()))
             .collect();
         drop(related);
         let mut names: BTreeSet<String> =

@@ -152,7 +152,7 @@ impl<'a> Parts<'a> {
             stored.iter().map(|part| (part.text("name").to_lowercase(), *part)).collect();
         let pair = |entity: Entity| {
             let name = entity.attributes.get("name").and_then(Value::as_str).unwrap_or_default();
-            let former = renamed.filter(|(_, new)| new.eq_ignore_ascii_case(name));
+            let former = renamed.filter(|(_, new)| new.to_lowercase() == name);
             let stored = by_name.remove(name).or_else(|| by_name.remove(&former?.0.to_lowercase()));
             (entity.updating(stored).link(End::Parent(relationship), [table.reference()]), stored)
         };

@@ -116,19 +116,20 @@ impl Target<'_> {
     /// Each table's details, which say so if it has been dropped.
     pub fn details(&self, tables: &[&TableRef]) -> Attempt<Vec<Option<Stored>>> {
         let key = |table: &&TableRef| self.names().details(table);
-        let found = self.find(types::TABLE_DETAILS, tables.iter().map(key))?;
-        let follow = |table: &&TableRef| match found.get(&key(table)) {
-            // Without an id, a rename changes the identity, and leaves a pointer behind.
-            Some(left) if is_dropped(left) && table.id.is_none() => {
-                let successor = self.former_owner(left)?.filter(|table| !table.entity.deleted);
-                match successor.as_ref().and_then(details_id) {
-                    Some(id) => self.get(id),
-                    None => Ok(Some(left.clone())),
-                }
+        let mut found = self.find(types::TABLE_DETAILS, tables.iter().map(key))?;
+        // Without an id, a rename changes the identity, and leaves a pointer behind.
+        let without_id: HashSet<_> = tables.iter().filter(|it| it.id.is_none()).map(key).collect();
+        for (name, left) in &mut found.0 {
+            if is_dropped(left)
+                && without_id.contains(name)
+                && let Some(successor) = self.former_owner(left)?.filter(|it| !it.entity.deleted)
+                && let Some(id) = details_id(&successor)
+                && let Some(details) = self.get(id)?
+            {
+                *left = details;
             }
-            details => Ok(details.cloned()),
-        };
-        tables.iter().map(follow).collect()
+        }
+        Ok(tables.iter().map(|table| found.get(&key(table)).cloned()).collect())
     }
 
     /// Each table's entity under whatever name it has now, and deleted if it was dropped since.

@@ -11,10 +11,9 @@ mod partitions;
 mod tables;
 
 use std::collections::HashSet;
-use std::time::Duration;
 
 use crate::change::Change;
-use crate::clock::{Micros, micros, now};
+use crate::clock::{Micros, is_far_ahead};
 use crate::graph::{Attempt, Entity, Graph, Id, Stored};
 use crate::lineage;
 use crate::names::Namespace;
@@ -24,8 +23,6 @@ use crate::settings::Settings;
 const WRITE_BATCH: usize = 80;
 /// How many small entities are read at once.
 pub(crate) const BATCH: usize = 500;
-/// A time further ahead than this comes from a wrong clock, and must not hold a table back.
-const CLOCK_TOLERANCE: Duration = Duration::from_secs(300);
 
 #[derive(Clone)]
 pub(crate) struct Target<'a> {
@@ -47,6 +44,8 @@ pub(crate) struct Step<'a, T> {
     pub repair: bool,
     /// It has waited long enough for earlier changes from other hosts.
     pub overdue: bool,
+    /// It is tried ahead of earlier changes of this log, which wait behind a refused one.
+    pub overtakes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -58,8 +57,8 @@ pub(crate) enum Outcome {
 
 impl<T> Step<'_, T> {
     pub fn with<'b, U>(&self, change: &'b U) -> Step<'b, U> {
-        let Self { sequence, at, repair, overdue, .. } = *self;
-        Step { change, sequence, at, repair, overdue }
+        let Self { sequence, at, repair, overdue, overtakes, .. } = *self;
+        Step { change, sequence, at, repair, overdue, overtakes }
     }
 
     fn is_older_than(&self, details: &Stored) -> bool {
@@ -73,7 +72,8 @@ impl<T> Step<'_, T> {
 }
 
 pub(crate) fn has_changed_since(details: &Stored, time: Micros) -> bool {
-    (time + 1..now() + micros(CLOCK_TOLERANCE)).contains(&details.number("changedAt"))
+    let changed_at = details.number("changedAt");
+    changed_at > time && !is_far_ahead(changed_at)
 }
 
 impl Target<'_> {

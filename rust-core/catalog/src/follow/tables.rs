@@ -17,6 +17,8 @@ use crate::settings::Treatment;
 /// Hive 3.1's and Hive 4's names for `ALTER TABLE ... CHANGE COLUMN`.
 const RENAME_COLUMN: [&str; 2] = ["RENAMECOLUMN", "RENAME_COLUMN"];
 
+const COLUMN_CHANGE: &str = "an earlier change to its columns";
+
 /// Collects the writes of a wave, so that it takes few requests.
 struct Wave<'a> {
     target: &'a Target<'a>,
@@ -95,7 +97,9 @@ impl Wave<'_> {
         let is_taken = holder.and(found.holder_details).is_some() && !step.repair;
         let gap = missing_predecessor(target, step, before, found, &plan)
             .or(is_taken.then_some("another table to give up the name"));
-        if let Some(outcome) = gap.and_then(|gap| step.wait_for(gap)) {
+        // A change that this one overtakes is sure to come, so there is no giving up on it.
+        let overdue = step.overdue && !(step.overtakes && gap == Some(COLUMN_CHANGE));
+        if let Some(outcome) = gap.and_then(|it| Step { overdue, ..*step }.wait_for(it)) {
             return Ok(outcome);
         }
         if !self.ensure_database(step)? {
@@ -248,7 +252,6 @@ fn missing_predecessor(
     found: &Found,
     plan: &TablePlan,
 ) -> Option<&'static str> {
-    const EARLIER_CHANGE: &str = "an earlier change to the table";
     let Some(own) = found.own else {
         return (before.is_some() && !step.repair).then_some("the table to be created");
     };
@@ -259,11 +262,14 @@ fn missing_predecessor(
         part.kind != types::COLUMN
             || old_names.as_ref().is_some_and(|it| it.contains(part.text("name")))
     };
+    if !plan.unwanted().all(is_explained) {
+        return Some(COLUMN_CHANGE);
+    }
     let has_other_name = target.names().proper(&own.entity.name) == own.entity.name
         && before.is_some_and(|before| {
             ![&plan.table.name, &target.names().table(&before.identity)].contains(&&own.entity.name)
         });
-    (has_other_name || !plan.unwanted().all(is_explained)).then_some(EARLIER_CHANGE)
+    has_other_name.then_some("an earlier rename of the table")
 }
 
 /// The old and the new name, if the change renames a column rather than replacing it.

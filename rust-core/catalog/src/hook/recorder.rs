@@ -12,7 +12,7 @@ use combwise_core::{Result, bail};
 use super::signal::{Signal, lock, wait_while};
 use crate::Catalog;
 use crate::change::Change;
-use crate::clock::{Micros, now};
+use crate::clock::{self, Micros};
 use crate::settings::Settings;
 use crate::store::{PulseFile, Record};
 
@@ -111,7 +111,7 @@ impl Recorder {
             return Ok(());
         }
         for record in &mut records {
-            state.last_time = now().max(state.last_time + 1);
+            state.last_time = clock::after(state.last_time);
             record.at = state.last_time;
         }
         state.bytes += bytes;

@@ -9,7 +9,7 @@ use std::thread::sleep;
 use combwise_core::{Result, bail};
 
 use crate::atlas;
-use crate::clock::{Micros, now};
+use crate::clock::{Micros, is_far_ahead, now};
 use crate::follow::Target;
 use crate::graph::Graph;
 use crate::settings::Settings;
@@ -135,6 +135,6 @@ impl<'a> Publisher<'a> {
     /// Since when the graph has been answering. While it is away, no other host can catch up.
     fn present_since(&self) -> Result<Micros> {
         let away_at = self.catalog.fact(Fact::AwayAt)?.filter(|away_at| *away_at <= now());
-        Ok(self.started.max(away_at.unwrap_or(0)))
+        Ok(away_at.max(Some(self.started).filter(|at| !is_far_ahead(*at))).unwrap_or(0))
     }
 }

@@ -8,10 +8,10 @@ use combwise_core::Result;
 use super::Publisher;
 use super::wave::{self, Item};
 use crate::change::{Change, Class};
-use crate::clock::{Micros, micros, now};
+use crate::clock::{Micros, is_far_ahead, micros, now};
 use crate::follow::{Outcome, Step, Target};
 use crate::graph::Failure;
-use crate::store::{Pending, Settled, State, Suspect};
+use crate::store::{Pending, Restatements, Settled, State, Suspect};
 
 /// The changes in memory at once take about this much in the log.
 const QUEUE_BYTES: usize = 4 << 20;
@@ -27,7 +27,7 @@ pub(crate) struct Progress {
     pub failure: Option<String>,
     /// When to come back for changes that broke and have tries left.
     pub retry_in: Option<Duration>,
-    /// The request that broke was not one that always does.
+    /// A request broke again, so it was more than a passing conflict.
     pub is_unsteady: bool,
     pub tried: bool,
     pub is_empty: bool,
@@ -43,6 +43,8 @@ struct Pass<'a> {
     awaited: HashMap<String, i64>,
     /// Changes that restate a table after one that was refused: they may be the cure.
     let_through: HashSet<i64>,
+    /// Read at the first refusal.
+    restatements: Option<Restatements>,
     progress: Progress,
 }
 
@@ -55,9 +57,10 @@ pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
         held: HashMap::new(),
         awaited: HashMap::new(),
         let_through: HashSet::new(),
+        restatements: None,
         progress: Progress::default(),
     };
-    let mut after = 0;
+    let (mut after, mut pruned) = (0, 0);
     while pass.progress.failure.is_none() {
         let mut page = catalog.pending(follower, after)?;
         page.retain(|pending| pending.sequence <= last);
@@ -76,7 +79,7 @@ pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
             }
         }
         pass.work_through(queue)?;
-        catalog.prune(follower, publisher.settings.log_limit)?;
+        pruned = catalog.prune(follower, publisher.settings.log_limit, pruned, after)?;
     }
     Ok(Progress { is_empty: after == 0, ..pass.progress })
 }
@@ -137,7 +140,6 @@ impl Pass<'_> {
                 Err(Failure::Failed(reason)) => {
                     wave.into_iter()
                         .for_each(|item| self.fail(item.pending, &reason, &mut settled));
-                    self.progress.failure = Some(reason);
                 }
                 Err(Failure::Refused(_)) if wave.len() > 1 => {
                     queue.extend(wave.into_iter().map(|item| Item { alone: true, ..item }));
@@ -162,17 +164,26 @@ impl Pass<'_> {
         let Pending { sequence, at, repair, .. } = item.pending;
         let overdue = repair && self.publisher.hurried.get()
             || self.has_waited(at, self.publisher.settings.order_wait);
-        Step { change: &item.change, sequence, at, repair, overdue }
+        let overtakes = self.let_through.contains(&sequence);
+        Step { change: &item.change, sequence, at, repair, overdue, overtakes }
     }
 
     fn has_waited(&self, since: Micros, patience: Duration) -> bool {
-        now() - since.min(now()).max(self.present_since) >= micros(patience)
+        let since = if is_far_ahead(since) { 0 } else { since };
+        (now() - since.max(self.present_since)).max(0) >= micros(patience)
+    }
+
+    /// Few days pass without a restart or an outage, so the rests between tries count too.
+    fn has_expired(&self, lineage: &Pending) -> bool {
+        let patience = self.publisher.settings.lineage_wait;
+        let rested = || (1..=lineage.attempts).map(pause_after).sum::<Duration>();
+        self.has_waited(lineage.at, patience)
+            || lineage.state == State::Waiting && rested() >= patience
     }
 
     fn conclude(&mut self, item: Item, outcome: Outcome, settled: &mut Settled) -> Result<()> {
         let Item { pending, change, .. } = item;
-        let expired = pending.class == Class::Query
-            && self.has_waited(pending.at, self.publisher.settings.lineage_wait);
+        let expired = pending.class == Class::Query && self.has_expired(&pending);
         match outcome {
             Outcome::Done => {
                 settled.published.push(pending.sequence);
@@ -201,20 +212,26 @@ impl Pass<'_> {
 
     fn fail(&mut self, pending: Pending, reason: &str, settled: &mut Settled) {
         let is_spent = pending.state == State::Failing && pending.attempts + 1 >= TRIES;
-        let set_aside = is_spent || pending.state == State::Refused;
-        let state = if set_aside { State::Refused } else { State::Failing };
-        self.progress.is_unsteady |= !set_aside;
-        let pause = self.hold(pending, state, reason, settled);
-        // Even if these are set aside, the changes after them have not been tried.
-        self.retry_in(if set_aside { FIRST_PAUSE } else { pause });
+        // The pass goes on, or a few changes that always break would starve all after them.
+        if is_spent || pending.state == State::Refused {
+            self.hold(pending, State::Refused, reason, settled);
+            return;
+        }
+        self.progress.is_unsteady |= pending.state == State::Failing;
+        self.progress.failure = Some(reason.to_owned());
+        let pause = self.hold(pending, State::Failing, reason, settled);
+        self.retry_in(pause);
     }
 
     fn refuse(&mut self, pending: Pending, reason: &str, settled: &mut Settled) -> Result<()> {
-        if pending.class != Class::Query
-            && let Some(subject) = pending.subjects.first()
-        {
-            self.let_through
-                .extend(self.publisher.catalog.last_word_on(subject, pending.sequence)?);
+        if pending.class != Class::Query {
+            let restatements = match &mut self.restatements {
+                Some(read) => read,
+                none => {
+                    none.insert(self.publisher.catalog.restatements(self.publisher.follower())?)
+                }
+            };
+            self.let_through.extend(cure(&pending, restatements));
         }
         self.hold(pending, State::Refused, reason, settled);
         Ok(())
@@ -233,13 +250,24 @@ impl Pass<'_> {
             log::warn!("change {} to {about} is set aside: {reason}", old.sequence);
         }
         let attempts = if old.state == state { old.attempts.saturating_add(1) } else { 1 };
-        let pause = match state {
-            State::Refused => LONGEST_PAUSE,
-            _ => FIRST_PAUSE.saturating_mul(2u32.saturating_pow(attempts - 1)).min(LONGEST_PAUSE),
-        };
+        let pause = if state == State::Refused { LONGEST_PAUSE } else { pause_after(attempts) };
         self.hold_up_others(&old, state == State::Waiting);
         let due = now() + micros(pause);
         settled.held.push(Pending { state, reason: reason.to_owned(), attempts, due, ..old });
         pause
     }
+}
+
+fn pause_after(attempts: u32) -> Duration {
+    FIRST_PAUSE.saturating_mul(2u32.saturating_pow(attempts - 1)).min(LONGEST_PAUSE)
+}
+
+/// The later change that would make a refused one needless: its table's drop, else, if it states
+/// the table, the newest that does.
+fn cure(refused: &Pending, restatements: &Restatements) -> Option<i64> {
+    let of_table = restatements.get(refused.subjects.first()?)?.iter();
+    let later = of_table.filter(|(sequence, _)| *sequence > refused.sequence);
+    let drop = later.clone().filter(|(_, class)| *class == Class::DropTable);
+    let newest = later.filter(|_| refused.class == Class::Table).map(|it| it.0).max();
+    drop.map(|it| it.0).min().or(newest)
 }

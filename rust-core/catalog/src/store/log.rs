@@ -1,7 +1,6 @@
 //! Appending to the log, reading it, and forgetting its oldest published changes.
 
 use combwise_core::{Context, Result};
-use rusqlite::OptionalExtension;
 
 use super::{Catalog, Fact, Follower};
 use crate::change::{Change, Class};
@@ -67,40 +66,37 @@ impl Catalog {
         self.named(change.context(|| format!("change {sequence}")))
     }
 
-    /// The newest change after `sequence` that restates or drops a table of this name.
-    pub(crate) fn last_word_on(&self, subject: &str, sequence: i64) -> Result<Option<i64>> {
-        let newest = self.value(
-            "SELECT sequence FROM changes WHERE sequence > ? AND class IN (?, ?)
-               AND instr(char(10) || subjects || char(10), char(10) || ? || char(10))
-             ORDER BY sequence DESC LIMIT 1",
-            (sequence, Class::Table.name(), Class::DropTable.name(), subject),
-        );
-        self.named(newest.optional())
-    }
-
     pub(crate) fn log_bytes(&self) -> Result<u64> {
         Ok(self.fact(Fact::LogBytes)?.unwrap_or_default())
     }
 
     /// Forgets the oldest changes that `follower` has accepted, down to a share of `limit` bytes.
-    pub(crate) fn prune(&self, follower: Follower, limit: u64) -> Result<()> {
+    /// It looks only between `after` and `last`, and returns how far it got, so that a pass reads
+    /// each held change once.
+    pub(crate) fn prune(
+        &self,
+        follower: Follower,
+        limit: u64,
+        mut after: i64,
+        last: i64,
+    ) -> Result<i64> {
         let lagging = "SELECT count(*) > 0 FROM followers WHERE name = ?1 AND name <> ?2";
         let lagging = self.named(self.value(lagging, (Follower::Atlas.name(), follower.name())))?;
         let history = limit / if lagging { LAGGING_SHARE } else { HISTORY_SHARE };
-        while self.log_bytes()? > history {
-            self.named(self.run(
+        while after < last && self.log_bytes()? > history {
+            let forgotten = self.rows(
                 "DELETE FROM changes WHERE sequence IN (
                    SELECT sequence FROM changes c
-                   WHERE sequence <= (SELECT cursor FROM followers WHERE name = ?) AND NOT EXISTS (
+                   WHERE sequence > ? AND sequence <= ? AND NOT EXISTS (
                      SELECT 1 FROM followers f JOIN outbox o
                      ON o.follower = f.name AND o.sequence = c.sequence)
-                   ORDER BY sequence LIMIT ?)",
-                (follower.name(), PRUNE_ROWS),
-            ))?;
-            if self.connection.changes() == 0 {
-                break;
-            }
+                   ORDER BY sequence LIMIT ?)
+                 RETURNING sequence",
+                (after, last, PRUNE_ROWS),
+                |row| row.get(0),
+            );
+            after = self.named(forgotten)?.into_iter().max().unwrap_or(last);
         }
-        Ok(())
+        Ok(after)
     }
 }

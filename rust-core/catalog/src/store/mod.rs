@@ -19,7 +19,7 @@ use rusqlite::{Connection, OpenFlags, OptionalExtension, ToSql, Transaction, Tra
 
 pub(crate) use log::Record;
 pub use outbox::State;
-pub(crate) use outbox::{Follower, Pending, Settled};
+pub(crate) use outbox::{Follower, Pending, Restatements, Settled};
 pub(crate) use pulse::PulseFile;
 pub use status::{Held, Status};
 pub(crate) use suspects::Suspect;

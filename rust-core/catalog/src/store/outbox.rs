@@ -1,13 +1,13 @@
 //! The changes that a follower has taken from the log and not yet accepted.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use combwise_core::Result;
 use rusqlite::Row;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 
-use super::{Catalog, Suspect};
+use super::{Catalog, Fact, Suspect};
 use crate::change::Class;
 use crate::clock::{Micros, now};
 
@@ -47,6 +47,9 @@ pub(crate) struct Pending {
     pub due: Micros,
 }
 
+/// For each table, the changes on their way that state or drop it.
+pub(crate) type Restatements = HashMap<String, Vec<(i64, Class)>>;
+
 /// What became of a wave of changes.
 #[derive(Default)]
 pub(crate) struct Settled {
@@ -58,11 +61,29 @@ pub(crate) struct Settled {
 
 impl Catalog {
     pub(crate) fn add_follower(&self, follower: Follower) -> Result<()> {
-        self.named(self.run(
-            "INSERT INTO followers (name, active_at) VALUES (?1, ?2)
-             ON CONFLICT DO UPDATE SET active_at = ?2",
-            (follower.name(), now()),
-        ))
+        let name = follower.name();
+        self.transaction(|| {
+            if self.value("SELECT count(*) = 0 FROM followers WHERE name = ?", [name])? {
+                self.start_following(name)?;
+            }
+            self.run("UPDATE followers SET active_at = ? WHERE name = ?", (now(), name))
+        })
+    }
+
+    /// Of what another graph has taken, this one gets only the statements; a whole comparison
+    /// brings the rest. Old states would destroy entities that the stock hook has kept current.
+    fn start_following(&self, name: &str) -> rusqlite::Result<()> {
+        let cursor: i64 = self.value("SELECT coalesce(max(cursor), 0) FROM followers", [])?;
+        self.run(
+            "INSERT INTO followers (name, cursor, active_at) VALUES (?, ?, 0)",
+            (name, cursor),
+        )?;
+        self.run(
+            "INSERT INTO outbox (follower, sequence)
+             SELECT ?, sequence FROM changes WHERE sequence <= ? AND class IN (?, ?)",
+            (name, cursor, Class::Query.name(), Class::Read.name()),
+        )?;
+        self.run("DELETE FROM facts WHERE name = ?", [Fact::Notification.name()])
     }
 
     /// The next changes after `sequence` that the follower has not accepted, oldest first.
@@ -124,24 +145,32 @@ impl Catalog {
         })
     }
 
+    pub(crate) fn restatements(&self, follower: Follower) -> Result<Restatements> {
+        let rows = self.rows(
+            "SELECT subjects, sequence, class FROM outbox JOIN changes USING (sequence)
+             WHERE follower = ?1 AND class IN (?2, ?3)
+             UNION ALL SELECT subjects, sequence, class FROM changes
+             WHERE sequence > (SELECT cursor FROM followers WHERE name = ?1) AND class IN (?2, ?3)",
+            [follower.name(), Class::Table.name(), Class::DropTable.name()],
+            |row| Ok((lines(&row.get::<_, String>(0)?), (row.get(1)?, row.get(2)?))),
+        );
+        let mut restatements = Restatements::new();
+        for (tables, change) in self.named(rows)? {
+            tables.into_iter().for_each(|it| restatements.entry(it).or_default().push(change));
+        }
+        Ok(restatements)
+    }
+
     /// The tables whose state in the graph is known to be behind the log.
     pub(crate) fn busy_tables(&self, follower: Follower) -> Result<HashSet<String>> {
-        let subjects = self.rows(
-            "SELECT subjects FROM outbox JOIN changes USING (sequence)
-             WHERE follower = ?1 AND (class IN (?2, ?3) OR class <> ?4 AND state IN (?5, ?6))
-             UNION SELECT subjects FROM changes
-             WHERE sequence > (SELECT cursor FROM followers WHERE name = ?1) AND class IN (?2, ?3)",
-            [
-                follower.name(),
-                Class::Table.name(),
-                Class::DropTable.name(),
-                Class::Query.name(),
-                State::Failing.name(),
-                State::Refused.name(),
-            ],
-            |row| row.get::<_, String>(0),
+        let stuck = self.rows(
+            "SELECT DISTINCT subjects FROM outbox JOIN changes USING (sequence)
+             WHERE follower = ? AND class <> ? AND state IN (?, ?)",
+            [follower.name(), Class::Query.name(), State::Failing.name(), State::Refused.name()],
+            |row| Ok(lines(&row.get::<_, String>(0)?)),
         );
-        Ok(self.named(subjects)?.iter().flat_map(|names| lines(names)).collect())
+        let stuck = self.named(stuck)?.into_iter().flatten();
+        Ok(stuck.chain(self.restatements(follower)?.into_keys()).collect())
     }
 }
 

@@ -74,12 +74,12 @@ fn a_column_keeps_its_tags_only_when_it_is_renamed() {
         site.atlas.tag(&site.guid("hive_column", &format!("{table}.x")), TAG);
         site.run(&host, |hive| {
             hive.alter(&table, operation, |table| {
-                table.columns[0] = column("z");
+                table.columns[0] = column("Ü");
                 table.columns[0].hive_type = new_type.to_owned();
             })
         });
         host.publish();
-        let tags = site.atlas.tags(&site.guid("hive_column", &format!("{table}.z")));
+        let tags = site.atlas.tags(&site.guid("hive_column", &format!("{table}.ü")));
         assert_eq!(tags == [TAG], is_kept, "{operation:?} {new_type}");
         assert_eq!(site.find("hive_column", &format!("{table}.x")), None);
     }

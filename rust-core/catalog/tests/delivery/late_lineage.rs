@@ -4,6 +4,7 @@ use std::time::SystemTime;
 
 use combwise_catalog::change::Change;
 use combwise_catalog::hive::{DatabaseName, TableRef};
+use combwise_catalog::hook::Options;
 use combwise_catalog::lineage::{Input, Object, Output, Query};
 
 use crate::site::{Host, Site};
@@ -96,4 +97,38 @@ fn lineage_whose_table_never_comes_is_counted_as_lost() {
     hosts[1].publish();
     let status = hosts[1].status();
     assert_eq!((status.backlog, status.lost_lineage), (0, 1));
+}
+
+#[test]
+fn a_restart_does_not_start_the_wait_of_lineage_again() {
+    let (site, hosts) = start("combwise.lineage.wait=1h", false);
+    create_view(&site, &hosts, 0);
+    hosts[1].publish();
+    // Each try is half a minute after the last, and each `publish` starts a publisher.
+    for (tries, lost) in [(110, 0), (130, 1)] {
+        hosts[1].edit_catalog(&format!("UPDATE outbox SET attempts = {tries}"));
+        hosts[1].publish();
+        assert_eq!(hosts[1].status().lost_lineage, lost);
+    }
+}
+
+#[test]
+fn an_atlas_that_is_configured_later_gets_old_lineage_but_no_old_states() {
+    let site = Site::new();
+    let (other_hook, host) = (site.first_host(""), site.embedded_host(""));
+    site.sync(&host);
+    site.run(&host, |hive| hive.create("a.source", &["x"]));
+    site.run(&host, |hive| hive.drop_table("a.source"));
+    site.run(&host, |hive| hive.create("a.source", &["x"]));
+    let hosts = [Host::start(host.options.clone()), host];
+    create_view(&site, &hosts, 0);
+    hosts[0].publish();
+    site.sync(&other_hook);
+    let source = site.guid("hive_table", "a.source");
+
+    let properties = other_hook.options.properties.clone();
+    let host = Host::start(Options { properties, ..hosts[0].options.clone() });
+    assert_eq!(host.publish(), 1);
+    assert_eq!(site.guid("hive_table", "a.source"), source);
+    assert_has_own_process(&site, &site.guid("hive_table", "a.v"));
 }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod faults;
+mod held;
 mod identity;
 mod late_lineage;
 mod lineage;

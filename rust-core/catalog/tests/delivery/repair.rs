@@ -182,3 +182,22 @@ fn tables_of_two_catalogs_that_share_a_name_each_keep_an_entity() {
         assert_eq!((names("hive_table"), names("combwise_partition")), (4, 2));
     }
 }
+
+#[test]
+fn partitions_are_compared_whatever_characters_their_tables_name_has() {
+    let site = Site::new();
+    let host = site.first_host("");
+    let tables = ["a.in/out", "a.t~1", "a.t@x", "a.t:1", "a.t.u", "a.50% &ü"];
+    for table in tables {
+        site.commit(|hive| hive.create(table, &["x"]));
+        site.commit(|hive| hive.put_partitions(table, [1, 2]));
+    }
+    site.sync(&host);
+    tables.iter().for_each(|table| _ = site.commit(|hive| hive.drop_partition(table, 1)));
+    assert_eq!(site.sync(&host).differences, 6);
+    for table in tables {
+        let has = |day| site.find("combwise_partition", &format!("{table}/dt={day}")).is_some();
+        assert_eq!((has(1), has(2)), (false, true), "{table}");
+    }
+    assert_eq!(site.diff(&host), []);
+}

@@ -197,6 +197,11 @@ impl Host {
         self.publisher().drain().unwrap()
     }
 
+    /// For states that take days or a wrong clock to reach.
+    pub fn edit_catalog(&self, sql: &str) {
+        rusqlite::Connection::open(&self.options.catalog).unwrap().execute_batch(sql).unwrap();
+    }
+
     pub fn status(&self) -> Status {
         self.hook.status().unwrap()
     }

@@ -1,11 +1,10 @@
 //! `catalog show`.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use combwise_catalog::graph::types::{self, End};
-use combwise_catalog::graph::{Expanded, Graph, Id, Stored};
+use combwise_catalog::graph::{Expanded, Graph, Stored};
 use combwise_catalog::settings::Settings;
 use combwise_core::Result;
 use combwise_jobs::words::{count, counted};
@@ -52,7 +51,7 @@ struct Partition {
     size: Size,
 }
 
-/// Hive's statistics. Atlas cannot tell zero from unknown, so both are null.
+/// Hive's statistics. Null where it has none.
 #[derive(Serialize)]
 struct Size {
     rows: Option<u64>,
@@ -61,9 +60,7 @@ struct Size {
 
 pub fn table(graph: &dyn Graph, settings: &Settings, whole: &Expanded) -> Result<Table> {
     let parts = |relationship| {
-        let linked: HashSet<&Id> = whole.linked(End::Children(relationship)).iter().collect();
-        let mut parts: Vec<&Stored> =
-            whole.parts.iter().filter(|p| linked.contains(&p.id)).collect();
+        let mut parts = whole.parts_at(relationship);
         parts.sort_by_key(|part| part.number("position"));
         parts
     };
@@ -92,14 +89,11 @@ pub fn table(graph: &dyn Graph, settings: &Settings, whole: &Expanded) -> Result
         comment: table.text("comment").to_owned(),
         location: storage.text("location").to_owned(),
         input_format: storage.text("inputFormat").to_owned(),
-        buckets: positive(&storage, "numBuckets").unwrap_or(0),
+        buckets: known(&storage, "numBuckets").unwrap_or(0),
         bucket_columns: serde_json::from_value(storage.get("bucketCols").clone())
             .unwrap_or_default(),
         size: Size::of(&details.unwrap_or_default()),
-        reads: parts(&types::TABLE_READS)
-            .iter()
-            .filter_map(|host| positive(host, "readCount"))
-            .sum(),
+        reads: parts(&types::TABLE_READS).iter().filter_map(|host| known(host, "readCount")).sum(),
         columns: columns(&types::TABLE_COLUMNS, false)
             .chain(columns(&types::TABLE_PARTITION_KEYS, true))
             .collect(),
@@ -112,13 +106,14 @@ pub fn table(graph: &dyn Graph, settings: &Settings, whole: &Expanded) -> Result
     })
 }
 
-fn positive(entity: &Stored, attribute: &str) -> Option<u64> {
-    entity.get(attribute).as_u64().filter(|&number| number > 0)
+/// Hive's mark for an unknown number is negative.
+fn known(entity: &Stored, attribute: &str) -> Option<u64> {
+    entity.get(attribute).as_u64()
 }
 
 impl Size {
     fn of(entity: &Stored) -> Self {
-        Self { rows: positive(entity, "rowCount"), bytes: positive(entity, "sizeBytes") }
+        Self { rows: known(entity, "rowCount"), bytes: known(entity, "sizeBytes") }
     }
 
     fn cells(&self) -> [String; 2] {

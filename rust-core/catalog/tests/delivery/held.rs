@@ -1,0 +1,107 @@
+//! Changes that are set aside or wait: what overtakes them, and what they cost the others.
+
+use combwise_catalog::State;
+use combwise_test_atlas::Faults;
+
+use crate::site::{Host, Site, eventually};
+use crate::warehouse::column;
+
+fn refuse(site: &Site, text: &str) {
+    site.set_faults(Faults { refuse_text: Some(text.to_owned()), ..Faults::default() });
+}
+
+#[test]
+fn changes_that_always_break_do_not_starve_other_tables() {
+    let site = Site::with_faults();
+    let host = site.embedded_host("");
+    site.add_databases(&host);
+    host.edit_catalog(
+        "CREATE TRIGGER breaks BEFORE INSERT ON entities WHEN new.name LIKE 'a.poison%'
+         BEGIN SELECT RAISE(ABORT, 'broken'); END",
+    );
+    (0..25).for_each(|n| site.run(&host, |hive| hive.create(&format!("a.poison{n}"), &["x"])));
+    eventually("all are set aside", || {
+        _ = host.publisher().drain();
+        host.status().refused == 25
+    });
+    site.run(&host, |hive| hive.create("a.t", &["x"]));
+    assert_eq!(host.publish(), 1);
+}
+
+/// The entity of the column `x`, which is renamed to `y` while its table is held up.
+fn rename_column_behind_a_refusal(site: &Site, host: &Host) -> String {
+    let guid = site.guid("hive_column", "a.t.x");
+    site.run(host, |hive| {
+        hive.alter("a.t", Some("RENAME_COLUMN"), |it| it.columns[0] = column("y"))
+    });
+    site.run(host, |hive| hive.set("a.t", "n", 2));
+    host.publish();
+    site.set_faults(Faults::default());
+    host.publish();
+    site.assert_true(host.publisher().graph(), "");
+    guid
+}
+
+#[test]
+fn a_tables_newest_state_does_not_overtake_the_rename_of_a_column() {
+    for is_partition in [false, true] {
+        let site = Site::with_faults();
+        let host = site.first_host("combwise.order.wait=0s");
+        site.run(&host, |hive| hive.create("a.t", &["x"]));
+        host.publish();
+        refuse(&site, if is_partition { "dt=13" } else { "poison" });
+        site.run(&host, |hive| hive.put_partitions("a.t", [13]));
+        site.run(&host, |hive| hive.set("a.t", "n", "poison"));
+        let guid = rename_column_behind_a_refusal(&site, &host);
+        assert_eq!(site.guid("hive_column", "a.t.y"), guid);
+    }
+}
+
+#[test]
+fn dropping_a_table_and_creating_it_again_clears_its_refused_change() {
+    for poison in ["dt=13", "poison"] {
+        let site = Site::with_faults();
+        let host = site.first_host("combwise.order.wait=0s");
+        refuse(&site, poison);
+        site.run(&host, |hive| hive.create("a.t", &["x"]));
+        site.run(&host, |hive| hive.put_partitions("a.t", [13]));
+        site.run(&host, |hive| hive.set("a.t", "n", "poison"));
+        site.run(&host, |hive| hive.drop_table("a.t"));
+        site.run(&host, |hive| hive.create("a.t", &["x"]));
+        host.publish();
+        host.publish();
+        assert_eq!(host.status().backlog, 0, "{poison}");
+        site.assert_true(host.publisher().graph(), poison);
+    }
+}
+
+#[test]
+fn a_change_from_a_clock_that_was_far_ahead_does_not_wait_for_that_time() {
+    let site = Site::with_faults();
+    let host = site.first_host("combwise.order.wait=200ms");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    site.run(&host, |hive| hive.set("a.t", "n", 1));
+    host.edit_catalog("UPDATE changes SET at = at + 86400000000");
+    let publisher = host.publisher();
+    eventually("it gives up waiting", || publisher.drain().unwrap() == 1);
+}
+
+#[test]
+fn published_changes_between_held_ones_are_forgotten() {
+    const LIMIT: u64 = 64 << 10;
+    let site = Site::with_faults();
+    let host = site.embedded_host("combwise.log.max.size=64KiB");
+    site.add_databases(&host);
+    site.commit(|hive| hive.create("a.waits", &["x"]));
+    site.run(&host, |hive| hive.create("a.t", &["x"]));
+    for n in 0..600 {
+        site.run(&host, |hive| hive.set("a.t", "n", n));
+        if n % 200 == 0 {
+            site.run(&host, |hive| hive.put_partitions("a.waits", [n]));
+        }
+    }
+    host.publish();
+    let status = host.status();
+    assert!(status.backlog == 3 && status.log_bytes <= LIMIT / 16, "{status:?}");
+    assert_eq!(host.catalog.held(1).unwrap()[0].state, State::Waiting);
+}
