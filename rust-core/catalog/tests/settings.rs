@@ -165,7 +165,10 @@ fn mistakes_name_the_file_and_the_key() {
         ),
         ("combwise.log.max.size=big", "combwise.log.max.size: \"big\" is not a size"),
         ("combwise.atlas.timeout=0s", "combwise.atlas.timeout: \"0s\" is not more than zero"),
-        ("atlas.hook.hive.skip.temp.tables=1", "skip.temp.tables: \"1\" is not true or false"),
+        (
+            "atlas.hook.hive.hdfs_path.convert_to_lowercase=1",
+            "lowercase: \"1\" is not true or false",
+        ),
         ("atlas.rest.address=host:21000", "atlas.rest.address: give addresses such as"),
         ("atlas.cluster.name=${a}\na=${a}", "atlas.cluster.name: its variables refer"),
         ("atlas.cluster.name=${sys:c}", "atlas.cluster.name: ${sys:c} has no value"),
