@@ -16,6 +16,8 @@ use crate::redact;
 
 const JAR_NAME: &str = "combwise-hook.jar";
 const MAIN_CLASS: &str = "io.combwise.bindings.MetastoreReader";
+/// It holds one page at a time, and mostly waits: these start it sooner, in less memory.
+const JVM_OPTIONS: [&str; 3] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms32m"];
 const KEPT_LINES: usize = 8;
 const KEPT_CHARACTERS: usize = 400;
 
@@ -83,6 +85,7 @@ impl Launch {
         }
         let java = program("JAVA_HOME", "java");
         let mut child = Command::new(&java)
+            .args(JVM_OPTIONS)
             .arg("-cp")
             .arg(class_path)
             .arg(MAIN_CLASS)

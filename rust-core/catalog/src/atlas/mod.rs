@@ -128,6 +128,10 @@ impl Atlas {
 }
 
 impl Graph for Atlas {
+    fn concurrent(&self) -> Option<&(dyn Graph + Sync)> {
+        Some(self)
+    }
+
     fn find(&self, kind: &str, names: &[String]) -> Attempt<Vec<Option<Stored>>> {
         self.by_name(kind, names, (ALONE, usize::MAX), |found| {
             found.stored().map(|entity| (entity.name.clone(), entity)).collect()

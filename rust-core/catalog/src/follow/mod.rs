@@ -9,8 +9,7 @@ pub(crate) mod entities;
 pub(crate) mod lookup;
 mod partitions;
 mod tables;
-
-use std::collections::HashSet;
+mod writing;
 
 use crate::change::Change;
 use crate::clock::{Micros, is_far_ahead};
@@ -18,9 +17,8 @@ use crate::graph::{Attempt, Entity, Graph, Id, Stored};
 use crate::lineage;
 use crate::names::Namespace;
 use crate::settings::Settings;
+use writing::WRITE_BATCH;
 
-/// Atlas's time for a write grows with the square of its size; this is where it is fastest.
-const WRITE_BATCH: usize = 80;
 /// How many small entities are read at once.
 pub(crate) const BATCH: usize = 500;
 
@@ -109,12 +107,8 @@ impl Target<'_> {
         self.metastore.as_deref() == Some(details.text("metastore"))
     }
 
-    /// Writes in order, so an entity may refer only to those before it. Of several entities with
-    /// one name, the first is taken.
-    pub fn write(&self, mut entities: Vec<Entity>) -> Attempt<()> {
-        let mut seen = HashSet::new();
-        entities.retain(|entity| seen.insert((entity.kind, entity.name.clone())));
-        entities.chunks(WRITE_BATCH).try_for_each(|batch| self.graph.write(batch))
+    pub fn write(&self, entities: Vec<Entity>) -> Attempt<()> {
+        writing::in_order(self.graph, entities)
     }
 
     pub fn delete(&self, ids: &[Id]) -> Attempt<()> {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::entities::{TABLE_PARTS, TablePlan};
 use super::lookup::{ByName, Found, details_id, is_dropped};
-use super::{Outcome, Step, Target, partitions};
+use super::{Outcome, Step, Target, partitions, writing};
 use crate::change::{Before, Change};
 use crate::clock::Micros;
 use crate::graph::types::{self, End};
@@ -24,7 +24,9 @@ struct Wave<'a> {
     target: &'a Target<'a>,
     databases: ByName<Stored>,
     entities: Vec<Entity>,
-    /// Written second, because they take names that the first write frees.
+    /// The parts and details of each new table, if the wave is large. They link only to that table.
+    fillings: Option<Vec<Vec<Entity>>>,
+    /// Written last, because they take names that the other writes free.
     pointers: Vec<Entity>,
     deletions: Vec<Id>,
 }
@@ -50,6 +52,7 @@ pub(super) fn apply(target: &Target, steps: &[Step<Change>]) -> Attempt<Vec<Outc
         target,
         databases: target.find(types::DATABASE, databases)?,
         entities: Vec::new(),
+        fillings: (steps.len() >= 2 * writing::WRITERS).then(Vec::new),
         pointers: Vec::new(),
         deletions: Vec::new(),
     };
@@ -67,6 +70,7 @@ pub(super) fn apply(target: &Target, steps: &[Step<Change>]) -> Attempt<Vec<Outc
         });
     }
     target.write(wave.entities)?;
+    writing::side_by_side(target.graph, wave.fillings.unwrap_or_default())?;
     target.write(wave.pointers)?;
     target.delete(&wave.deletions)?;
     Ok(outcomes)
@@ -130,7 +134,10 @@ impl Wave<'_> {
             .set("changedAt", step.at)
             .updating(old_details);
         let is_linked = found.own.and_then(details_id).is_some();
-        self.entities.extend(plan.into_changes());
+        let mut changes = plan.into_changes();
+        let is_new = found.own.is_none() && old_details.is_none();
+        let mut filling = changes.split_off(if is_new { 1 } else { changes.len() });
+        self.entities.extend(changes);
         // The stock hook's process for a table that it saw filled has the same name.
         let processes = End::Parent(&types::PROCESS_OUTPUTS);
         if !is_linked && found.own.is_none_or(|own| own.linked(processes).is_empty()) {
@@ -143,7 +150,11 @@ impl Wave<'_> {
         // The details come last, so that they vouch for the rest.
         if details.differs_from(old_details) || !is_linked {
             let end = End::Parent(&types::DETAILS_OF_TABLE);
-            self.entities.push(details.link(end, [reference]));
+            filling.push(details.link(end, [reference]));
+        }
+        match &mut self.fillings {
+            Some(fillings) if is_new => fillings.push(filling),
+            _ => self.entities.extend(filling),
         }
 
         Ok(Outcome::Done)

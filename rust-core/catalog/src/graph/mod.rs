@@ -48,6 +48,11 @@ pub trait Graph {
 
     /// Deletes these and what they own. Deleting again is no error.
     fn delete(&self, ids: &[Id]) -> Attempt<()>;
+
+    /// This graph, if several threads can write to it faster than one.
+    fn concurrent(&self) -> Option<&(dyn Graph + Sync)> {
+        None
+    }
 }
 
 impl Display for Failure {

@@ -206,3 +206,25 @@ fn time_without_atlas_does_not_count_as_waiting_for_another_host() {
     assert_eq!((hosts[0].publish(), hosts[1].publish()), (1, 1));
     site.assert_true(hosts[0].publisher().graph(), "");
 }
+
+#[test]
+fn many_new_tables_are_written_side_by_side_and_once_whatever_fails() {
+    for (seed, error_after_write) in [(1, false), (2, true), (3, false), (4, true)] {
+        let site = Site::with_faults();
+        let host = site.first_host("");
+        let columns: Vec<String> = (0..30).map(|at| format!("c{at}")).collect();
+        let columns = Vec::from_iter(columns.iter().map(String::as_str));
+        (0..20).for_each(|at| site.run(&host, |hive| hive.create(&format!("a.t{at}"), &columns)));
+        site.set_faults(Faults { error_rate: 0.1, error_after_write, seed, ..Faults::default() });
+        host.publish();
+        site.set_faults(Faults::default());
+        host.publish();
+        site.assert_true(host.publisher().graph(), "");
+        assert_eq!(site.diff(&host), []);
+        let journal = site.fake().journal();
+        assert_eq!(journal.iter().filter(|it| it.type_name == "hive_column").count(), {
+            let hive = site.warehouse.lock();
+            hive.tables.values().map(|it| it.table.all_columns().count()).sum::<usize>()
+        });
+    }
+}
