@@ -23,7 +23,7 @@ final class DdlBenchmark {
   private static final String[][] STATEMENTS = {
     {"CREATE TABLE", "CREATE EXTERNAL TABLE %1$s (" + COLUMNS + ") PARTITIONED BY (p int)"},
     {"ADD PARTITION", "ALTER TABLE %1$s ADD PARTITION (p=1)"},
-    {"ADD COLUMNS", "ALTER TABLE %1$s ADD COLUMNS (more int)"},
+    {"ADD COLUMNS", "ALTER TABLE %1$s ADD COLUMNS (extra int)"},
     {"SET TBLPROPERTIES", "ALTER TABLE %1$s SET TBLPROPERTIES ('comment'='new')"},
     {"CREATE VIEW", "CREATE VIEW %1$s_view AS SELECT c0, c1 FROM %1$s"},
     {"DROP VIEW", "DROP VIEW %1$s_view"},

@@ -1,5 +1,8 @@
 package io.combwise.engines;
 
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,6 +29,7 @@ final class ScaleBenchmark {
       HiveOptions options = site.options("scale").metastoreOnly().jvm("-Xmx3g");
       // The schema's script has indexes that the tables made on demand lack.
       options.database("jdbc:derby:memory:metastore;create=true");
+      options.set("hive.stats.autogather", false);
       new ScaleBenchmark(site, site.start(engine, options)).measure();
     }
   }
@@ -42,6 +46,10 @@ final class ScaleBenchmark {
       for (int from = 0; from < PARTITIONS; from += PARTITIONS_PER_CALL) {
         IntStream numbers = IntStream.range(from, Math.min(from + PARTITIONS_PER_CALL, PARTITIONS));
         List<String> values = numbers.mapToObj(String::valueOf).collect(Collectors.toList());
+        // Hadoop would start a chmod for each directory that it had to make.
+        for (String value : values) {
+          Files.createDirectory(Paths.get(URI.create(table.getSd().getLocation() + "/p=" + value)));
+        }
         metastore.addPartitions(table, values);
       }
       measure(PARTITIONS + " partitions", "tall", PARTITIONS);
@@ -52,8 +60,8 @@ final class ScaleBenchmark {
     long before = count("mutations");
     command(label, "sync", table);
     HookBenchmark.require(count("mutations") - before > entities, "all of " + label + " in Atlas");
-    HookBenchmark.require(command(label, "sync", table) == 0, "no write in a second sync");
-    command(label, "diff", table);
+    HookBenchmark.require(command(label + ", unchanged", "sync", table) == 0, "no write in a second sync");
+    command(label + ", unchanged", "diff", table);
   }
 
   /** Prints its row, and returns how many write requests it made. */
