@@ -60,7 +60,8 @@ final class ScaleBenchmark {
     long before = count("mutations");
     command(label, "sync", table);
     HookBenchmark.require(count("mutations") - before > entities, "all of " + label + " in Atlas");
-    HookBenchmark.require(command(label + ", unchanged", "sync", table) == 0, "no write in a second sync");
+    HookBenchmark.require(
+        command(label + ", unchanged", "sync", table) == 0, "no write in a second sync");
     command(label + ", unchanged", "diff", table);
   }
 
