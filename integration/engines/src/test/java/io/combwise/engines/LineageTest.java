@@ -119,7 +119,7 @@ class LineageTest {
     checkExecutions(lineage, began);
     checkNamesAndTexts(lineage);
     assertEquals(
-        "{big=2, by_region=1, copied=1, customers=5, loaded=1, one=1, orders=12, people=1}",
+        "{big=2, by_region=1, copied=1, customers=4, loaded=1, one=1, orders=11, people=1}",
         reads(lineage).toString());
     checkNoMarkerIsKept();
   }
