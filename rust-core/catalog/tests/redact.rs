@@ -1,4 +1,5 @@
 //! Secrets and literals go, and what describes the warehouse stays.
+#![cfg(test)]
 
 use combwise_catalog::hive::Parameters;
 use combwise_catalog::redact;
