@@ -8,7 +8,7 @@ mod verify;
 
 use std::collections::HashSet;
 
-use combwise_core::Result;
+use combwise_core::{Error, Result};
 use serde::Serialize;
 
 use crate::Publisher;
@@ -106,7 +106,7 @@ pub fn diff(
         Target { graph, settings, log: "", host: "", metastore: Some(metastore.identity()?) };
     let mut comparison = Comparison::new(target, None, metastore, observer);
     comparison.survey(scope, &Depth::Whole)?;
-    Ok(comparison.summary)
+    comparison.finish()
 }
 
 /// Publishes the log's backlog, then repairs every difference.
@@ -120,7 +120,7 @@ pub fn sync(
     publisher.hurry_repairs();
     let mut comparison = Comparison::repairing(publisher, metastore, observer)?;
     comparison.survey(scope, &Depth::Whole)?;
-    Ok(comparison.summary)
+    comparison.finish()
 }
 
 pub(crate) struct Comparison<'a, 'm> {
@@ -135,6 +135,8 @@ pub(crate) struct Comparison<'a, 'm> {
     /// Tables that cannot be placed until it is known what became of the orphans.
     deferred: Vec<TableRef>,
     unsettled: HashSet<String>,
+    /// Why the partitions of some table could not be compared. The other tables go on.
+    failure: Option<Error>,
     pub summary: Summary,
 }
 
@@ -163,8 +165,14 @@ impl<'a, 'm> Comparison<'a, 'm> {
             orphans: Orphans::default(),
             deferred: Vec::new(),
             unsettled: HashSet::new(),
+            failure: None,
             summary: Summary::default(),
         }
+    }
+
+    /// Fails if a table had to be passed over.
+    pub fn finish(self) -> Result<Summary> {
+        self.failure.map_or(Ok(self.summary), Err)
     }
 
     fn report(&mut self, kind: Kind, object: Object, name: &str, detail: String) {

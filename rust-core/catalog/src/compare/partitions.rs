@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use combwise_core::Result;
+use combwise_core::{Context, Result};
 
 use super::{Comparison, Kind, Object, ROUNDS};
 use crate::change::Change;
@@ -11,11 +11,24 @@ use crate::follow::BATCH;
 use crate::follow::lookup::is_dropped;
 use crate::graph::types::{self, End};
 use crate::hive::{Partition, TableRef};
+use crate::names::local_name;
 use crate::settings::Treatment;
 
 impl Comparison<'_, '_> {
-    /// Those named, else all. A table that the graph lacks under this name has been reported whole.
+    /// Those named, else all. One table with a damaged partition must not stop the comparison.
     pub(super) fn partitions(&mut self, table: &TableRef, named: Option<&[String]>) -> Result<()> {
+        let place = || format!("the partitions of {}", local_name(table));
+        let Err(failure) = self.try_partitions(table, named).context(place) else { return Ok(()) };
+        // It is this table's fault only if both sides still answer.
+        if self.metastore.identity().is_err() || self.target.details(&[table]).is_err() {
+            return Err(failure);
+        }
+        self.failure.get_or_insert(failure);
+        self.leave_for_later(table)
+    }
+
+    /// A table that the graph lacks under this name has been reported whole.
+    fn try_partitions(&mut self, table: &TableRef, named: Option<&[String]>) -> Result<()> {
         let details = self.target.details(&[table])?.pop().flatten();
         let Some(details) = details.filter(|details| !is_dropped(details)) else { return Ok(()) };
         let (table_name, names) = (details.text("tableName"), self.target.names());

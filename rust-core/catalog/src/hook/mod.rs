@@ -25,6 +25,8 @@ const GATHER: Duration = Duration::from_millis(200);
 const POLL: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+/// Trouble has lasted when the pauses have grown to this.
+const LASTING: Duration = Duration::from_secs(3);
 const LAST_CHANCE: Duration = Duration::from_secs(5);
 const TIDY_INTERVAL: Duration = Duration::from_secs(24 * 3600);
 
@@ -119,6 +121,10 @@ impl Hook {
                     }
                     Err(error) => trouble.note(&error.to_string()),
                 };
+                // A metastore that is still starting is no cause for alarm.
+                let lasting = trouble.reason.as_ref().filter(|_| pause >= LASTING);
+                let lasting = lasting.map(|reason| format!("repair is held up: {reason}"));
+                _ = publisher.catalog.pulse().update(|pulse| pulse.repair_trouble = lasting);
             }
             Ok(())
         });

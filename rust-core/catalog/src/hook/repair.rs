@@ -124,6 +124,7 @@ impl<'a> Repair<'a> {
             }
             Depth::Changed(_) => "the tables that have changed",
         };
+        // A table that it has passed over is a suspect now, so `verify` tells why.
         let summary = comparison.summary;
         log::info!(
             "compared {extent}: {} tables, {} partitions, {} differences repaired",
@@ -142,8 +143,10 @@ impl<'a> Repair<'a> {
         }
         let suspects: Vec<&Suspect> = due.iter().map(|(suspect, _)| suspect).collect();
         let mut observer = Logged;
-        let doubts = Comparison::repairing(self.publisher, Metastore(reader), &mut observer)?
-            .verify(&suspects)?;
+        let mut comparison =
+            Comparison::repairing(self.publisher, Metastore(reader), &mut observer)?;
+        let doubts = comparison.verify(&suspects)?;
+        let outcome = comparison.finish();
 
         let patience = self.publisher.settings.order_wait;
         let (mut overdue, mut again) = (BTreeMap::new(), Vec::new());
@@ -166,6 +169,6 @@ impl<'a> Repair<'a> {
         }
         catalog.suspect(&again)?;
         catalog.clear(&due)?;
-        Ok(true)
+        outcome.map(|_| true)
     }
 }

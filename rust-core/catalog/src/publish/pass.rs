@@ -17,6 +17,8 @@ use crate::store::{Pending, Restatements, Settled, State, Suspect};
 const QUEUE_BYTES: usize = 4 << 20;
 /// A change that breaks this often in a row is shown as refused.
 const TRIES: u32 = 6;
+/// A pass tries only this many refused changes again, so that thousands cannot delay new ones.
+const RETRIES: usize = 100;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
@@ -37,6 +39,8 @@ struct Pass<'a> {
     publisher: &'a Publisher<'a>,
     target: Target<'a>,
     present_since: Micros,
+    /// Refused changes that are due after this are left to a later pass.
+    last_retry: Micros,
     /// For each table, the first change that holds up everything after it.
     held: HashMap<String, i64>,
     /// For each table that is not in the graph, the first change that waits for it.
@@ -54,6 +58,7 @@ pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
         publisher,
         target: publisher.target()?,
         present_since: publisher.present_since()?,
+        last_retry: catalog.refused_due(follower, RETRIES)?.unwrap_or(Micros::MAX),
         held: HashMap::new(),
         awaited: HashMap::new(),
         let_through: HashSet::new(),
@@ -97,7 +102,8 @@ impl Pass<'_> {
         let (held, awaits) = (is_behind(&self.held), is_behind(&self.awaited));
         let awaits = awaits && !pending.class.restates_table() && pending.class != Class::Query;
         // A time far ahead was set before the clock was put back.
-        let rests = (now() + 1..=now() + micros(LONGEST_PAUSE)).contains(&pending.due);
+        let rests = (now() + 1..=now() + micros(LONGEST_PAUSE)).contains(&pending.due)
+            || pending.state == State::Refused && pending.due > self.last_retry;
         if rests && !held && pending.state == State::Failing {
             self.retry_in(Duration::from_micros((pending.due - now()).max(0).unsigned_abs()));
         }
@@ -224,7 +230,7 @@ impl Pass<'_> {
     }
 
     fn refuse(&mut self, pending: Pending, reason: &str, settled: &mut Settled) -> Result<()> {
-        if pending.class != Class::Query {
+        if !matches!(pending.class, Class::Query | Class::DropTable) {
             let restatements = match &mut self.restatements {
                 Some(read) => read,
                 none => {

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use combwise_core::Result;
-use rusqlite::Row;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{OptionalExtension, Row};
 use serde::Serialize;
 
 use super::{Catalog, Fact, Suspect};
@@ -143,6 +143,15 @@ impl Catalog {
             )?;
             self.mark(&settled.suspects)
         })
+    }
+
+    /// When the `count`th of the refused changes is due, if there are so many.
+    pub(crate) fn refused_due(&self, follower: Follower, count: usize) -> Result<Option<Micros>> {
+        let due = self.value(
+            "SELECT due FROM outbox WHERE follower = ? AND state = ? ORDER BY due LIMIT 1 OFFSET ?",
+            (follower.name(), State::Refused.name(), count - 1),
+        );
+        self.named(due.optional())
     }
 
     pub(crate) fn restatements(&self, follower: Follower) -> Result<Restatements> {

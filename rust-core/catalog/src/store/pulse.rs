@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use combwise_core::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-const FILE_BYTES: usize = 4096;
-/// Two texts of this length fit, even if JSON escapes every character.
-const TEXT_BYTES: usize = 330;
+const FILE_BYTES: usize = 8192;
+/// Three texts of this length fit, even if JSON escapes every character.
+const TEXT_BYTES: usize = 440;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,6 +19,7 @@ pub(crate) struct Pulse {
     pub lost_lineage: u64,
     pub recorder_trouble: Option<String>,
     pub publisher_trouble: Option<String>,
+    pub repair_trouble: Option<String>,
 }
 
 pub(crate) struct PulseFile(PathBuf);
@@ -44,9 +45,9 @@ impl PulseFile {
             let old = parse(&file)?;
             let mut new = old.clone();
             change(&mut new);
-            for text in
-                [&mut new.recorder_trouble, &mut new.publisher_trouble].into_iter().flatten()
-            {
+            let texts =
+                [&mut new.recorder_trouble, &mut new.publisher_trouble, &mut new.repair_trouble];
+            for text in texts.into_iter().flatten() {
                 text.truncate(text.floor_char_boundary(TEXT_BYTES));
             }
             if new == old && file.metadata()?.len() == FILE_BYTES as u64 {

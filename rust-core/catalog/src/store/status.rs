@@ -21,7 +21,7 @@ pub struct Status {
     /// Databases, tables and partitions that are still to be compared with the metastore.
     pub unverified: u64,
     pub log_bytes: u64,
-    /// Why changes are not being recorded or published, if they are not.
+    /// Why changes are not being recorded, published or repaired, if they are not.
     pub trouble: Option<String>,
 }
 
@@ -68,7 +68,7 @@ impl Catalog {
         Ok(Status {
             lost_lineage: pulse.lost_lineage,
             log_bytes: self.log_bytes()?,
-            trouble: pulse.recorder_trouble.or(pulse.publisher_trouble),
+            trouble: pulse.recorder_trouble.or(pulse.publisher_trouble).or(pulse.repair_trouble),
             ..self.named(counts)?
         })
     }

@@ -105,3 +105,19 @@ fn published_changes_between_held_ones_are_forgotten() {
     assert!(status.backlog == 3 && status.log_bytes <= LIMIT / 16, "{status:?}");
     assert_eq!(host.catalog.held(1).unwrap()[0].state, State::Waiting);
 }
+
+#[test]
+fn a_new_change_does_not_wait_until_all_refused_ones_have_been_tried() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    refuse(&site, "poison");
+    (0..110).for_each(|n| site.run(&host, |hive| hive.create(&format!("a.poison{n}"), &["x"])));
+    host.publish();
+    site.set_faults(Faults::default());
+    host.edit_catalog("UPDATE outbox SET due = sequence");
+    site.run(&host, |hive| hive.create("a.new", &["x"]));
+    assert_eq!(host.publisher().drain().unwrap(), 111);
+    let journal = site.fake().journal();
+    let mut tables = journal.iter().filter(|it| it.type_name == "hive_table");
+    assert_eq!(tables.position(|it| it.attributes["name"] == "new"), Some(100));
+}

@@ -201,3 +201,24 @@ fn partitions_are_compared_whatever_characters_their_tables_name_has() {
     }
     assert_eq!(site.diff(&host), []);
 }
+
+#[test]
+fn a_table_whose_partitions_cannot_be_read_is_named_and_holds_up_no_other() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    for table in ["a.damaged", "b.t"] {
+        site.commit(|hive| hive.create(table, &["x"]));
+        site.commit(|hive| hive.put_partitions(table, [1]));
+    }
+    site.warehouse.lock().damaged = Some("a.damaged".to_owned());
+    let error = site.sync_scope(&host, &Scope::default()).unwrap_err().to_string();
+    assert_eq!(error, "the partitions of a.damaged: reading the metastore: no storage descriptor");
+    assert!(site.find("combwise_partition", "b.t/dt=1").is_some());
+
+    host.while_running(&site.warehouse, || {
+        eventually("status tells", || host.status().trouble.is_some_and(|it| it.ends_with(&error)));
+        site.warehouse.lock().damaged = None;
+        eventually("it is mended", || host.status().trouble.is_none());
+    });
+    site.assert_true(host.publisher().graph(), "");
+}

@@ -22,6 +22,8 @@ pub struct Warehouse {
     pub notifications: Option<Vec<Notification>>,
     /// The names of the tables that have been asked for.
     pub read: Vec<String>,
+    /// The name of a table whose partitions cannot be read.
+    pub damaged: Option<String>,
     serial: i64,
 }
 
@@ -216,7 +218,13 @@ fn location(table: &Table, partition: &str) -> Option<String> {
 
 impl Reader for Shared {
     fn exchange(&mut self, request: &[u8]) -> combwise_core::Result<Vec<u8>> {
-        let answer = self.lock().answer(serde_json::from_slice(request).unwrap());
-        Ok(json!({"answer": answer}).to_string().into_bytes())
+        let mut hive = self.lock();
+        let reply = match serde_json::from_slice(request).unwrap() {
+            Request::Partitions { table, .. } if hive.damaged == Some(key(&table)) => {
+                json!({"error": "no storage descriptor"})
+            }
+            request => json!({"answer": hive.answer(request)}),
+        };
+        Ok(reply.to_string().into_bytes())
     }
 }
