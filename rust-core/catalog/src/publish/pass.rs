@@ -45,6 +45,8 @@ struct Pass<'a> {
     held: HashMap<String, i64>,
     /// For each table that is not in the graph, the first change that waits for it.
     awaited: HashMap<String, i64>,
+    /// For each table, the first read that is held. Only its later reads build on it.
+    uncounted: HashMap<String, i64>,
     /// Changes that restate a table after one that was refused: they may be the cure.
     let_through: HashSet<i64>,
     /// Read at the first refusal.
@@ -61,6 +63,7 @@ pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
         last_retry: catalog.refused_due(follower, RETRIES)?.unwrap_or(Micros::MAX),
         held: HashMap::new(),
         awaited: HashMap::new(),
+        uncounted: HashMap::new(),
         let_through: HashSet::new(),
         restatements: None,
         progress: Progress::default(),
@@ -99,8 +102,11 @@ impl Pass<'_> {
             let earlier = |subject| first.get(subject).is_some_and(|it| *it < pending.sequence);
             pending.subjects.iter().any(earlier)
         };
-        let (held, awaits) = (is_behind(&self.held), is_behind(&self.awaited));
-        let awaits = awaits && !pending.class.restates_table() && pending.class != Class::Query;
+        let held =
+            is_behind(&self.held) || pending.class == Class::Read && is_behind(&self.uncounted);
+        let awaits = is_behind(&self.awaited)
+            && !pending.class.restates_table()
+            && pending.class != Class::Query;
         // A time far ahead was set before the clock was put back.
         let rests = (now() + 1..=now() + micros(LONGEST_PAUSE)).contains(&pending.due)
             || pending.state == State::Refused && pending.due > self.last_retry;
@@ -117,6 +123,7 @@ impl Pass<'_> {
         let first = match pending.class {
             // Nothing builds on lineage.
             Class::Query => return,
+            Class::Read => &mut self.uncounted,
             class if is_waiting && !class.restates_table() => &mut self.awaited,
             _ => &mut self.held,
         };
@@ -230,7 +237,7 @@ impl Pass<'_> {
     }
 
     fn refuse(&mut self, pending: Pending, reason: &str, settled: &mut Settled) -> Result<()> {
-        if !matches!(pending.class, Class::Query | Class::DropTable) {
+        if pending.class.is_from_metastore() && pending.class != Class::DropTable {
             let restatements = match &mut self.restatements {
                 Some(read) => read,
                 none => {

@@ -1,6 +1,7 @@
 //! Changes that are set aside or wait: what overtakes them, and what they cost the others.
 
 use combwise_catalog::State;
+use combwise_catalog::change::Change;
 use combwise_test_atlas::Faults;
 
 use crate::site::{Host, Site, eventually};
@@ -120,4 +121,17 @@ fn a_new_change_does_not_wait_until_all_refused_ones_have_been_tried() {
     let journal = site.fake().journal();
     let mut tables = journal.iter().filter(|it| it.type_name == "hive_table");
     assert_eq!(tables.position(|it| it.attributes["name"] == "new"), Some(100));
+}
+
+#[test]
+fn a_refused_count_of_reads_holds_up_only_later_reads() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    site.run(&host, |hive| hive.create("a.t", &["x"]));
+    let table = site.warehouse.lock().tables["a.t"].table.identity.clone();
+    refuse(&site, "readCount");
+    (0..2).for_each(|_| host.record(&Change::Read { table: table.clone() }));
+    site.run(&host, |hive| hive.put_partitions("a.t", [1]));
+    assert_eq!(host.publish(), 2);
+    assert_eq!((host.status().backlog, host.status().refused), (2, 1));
 }

@@ -247,3 +247,12 @@ fn missing_and_misplaced_files_are_errors() {
         fs::read_to_string(host.0.path().join("status.json")).unwrap().contains("\"backlog\": 1")
     );
 }
+
+#[test]
+fn show_tells_an_empty_partition_from_one_without_statistics() {
+    let host = Folder::host(None);
+    host.answer("partitions", json!([{"name": "day=1", "values": ["1"], "rows": 0}]));
+    host.json("atlas sync");
+    let partition = &host.json("catalog show shop.orders")["partitions"][0];
+    assert_eq!((&partition["rows"], &partition["bytes"]), (&json!(0), &Value::Null));
+}
