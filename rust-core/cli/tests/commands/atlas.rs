@@ -158,7 +158,7 @@ fn lineage_shows_a_statement_from_both_of_its_tables() {
             "outputs": [{"table": table("big"), "kind": "INSERT", "whole": true}],
             "columns": [{
                 "table": "shop.big", "column": "total", "dependency": "EXPRESSION", "expression": "(total * 2)",
-                "sources": [{"table": "shop.orders", "column": "total"}],
+                "sources": {"shop.orders": ["total"]},
             }],
         }})]);
         host.json("atlas publish");
