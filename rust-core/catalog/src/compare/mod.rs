@@ -86,6 +86,10 @@ pub trait Observer {
     fn start(&mut self, _tables: u64) {}
     fn progress(&mut self, _so_far: &Summary) {}
     fn difference(&mut self, difference: Difference);
+    /// An error ends the comparison.
+    fn before_repair(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Observer for Vec<Difference> {
@@ -187,6 +191,7 @@ impl<'a, 'm> Comparison<'a, 'm> {
         let Some(publisher) = self.publisher.filter(|_| !changes.is_empty()) else {
             return Ok(false);
         };
+        self.observer.before_repair()?;
         let changes = self.without_busy(publisher, changes)?;
         let records = changes.iter().map(|change| Record::repair(change, read_at));
         publisher.catalog.append(&records.collect::<Result<Vec<_>>>()?)?;

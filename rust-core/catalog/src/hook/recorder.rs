@@ -130,6 +130,16 @@ impl Recorder {
         Ok(())
     }
 
+    /// Fails unless all that has been recorded so far is in the log within moments.
+    pub fn flush(&self) -> Result<()> {
+        let state = lock(&self.state);
+        let ticket = state.accepted;
+        if wait_while(&self.flushed, state, DISK_WAIT, |it| it.written < ticket).written < ticket {
+            bail!("changes wait in memory");
+        }
+        Ok(())
+    }
+
     pub fn missed(&self, lineage: bool) {
         if lineage {
             lock(&self.state).lost_lineage += 1;

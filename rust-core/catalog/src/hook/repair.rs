@@ -27,11 +27,16 @@ pub(super) struct Repair<'a> {
     sample: Option<(Option<i64>, Instant)>,
 }
 
-struct Logged;
+struct Logged<'a>(&'a Recorder);
 
-impl Observer for Logged {
+impl Observer for Logged<'_> {
     fn difference(&mut self, Difference { kind, name, detail, .. }: Difference) {
         log::debug!("{kind:?}: {name} {detail}");
+    }
+
+    /// A repair must not overtake changes that wait in memory.
+    fn before_repair(&mut self) -> Result<()> {
+        self.0.flush()
     }
 }
 
@@ -44,7 +49,7 @@ impl<'a> Repair<'a> {
 
     /// Returns whether there was anything to do.
     pub fn step(&mut self, reader: &mut dyn Reader) -> Result<bool> {
-        // A repair must not overtake changes that wait in memory.
+        // No repair could be written now.
         if self.recorder.unwritten().1.is_some() {
             return Ok(false);
         }
@@ -112,7 +117,7 @@ impl<'a> Repair<'a> {
     }
 
     fn survey(&self, reader: &mut dyn Reader, depth: &Depth) -> Result<()> {
-        let mut observer = Logged;
+        let mut observer = Logged(self.recorder);
         let mut comparison =
             Comparison::repairing(self.publisher, Metastore(reader), &mut observer)?;
         comparison.survey(&Scope::default(), depth)?;
@@ -142,7 +147,7 @@ impl<'a> Repair<'a> {
             return Ok(false);
         }
         let suspects: Vec<&Suspect> = due.iter().map(|(suspect, _)| suspect).collect();
-        let mut observer = Logged;
+        let mut observer = Logged(self.recorder);
         let mut comparison =
             Comparison::repairing(self.publisher, Metastore(reader), &mut observer)?;
         let doubts = comparison.verify(&suspects)?;

@@ -1,8 +1,14 @@
 //! Changes that Hive committed and no log has.
 
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use combwise_catalog::compare::{Kind, Object, Scope};
+use combwise_catalog::metastore::Reader;
 
 use crate::site::{Host, Site, eventually};
+use crate::warehouse::{Shared, column};
 
 /// Starts the hook again, and stops it once the graph is true.
 fn recover(site: &Site, host: Host) -> Host {
@@ -221,4 +227,43 @@ fn a_table_whose_partitions_cannot_be_read_is_named_and_holds_up_no_other() {
         eventually("it is mended", || host.status().trouble.is_none());
     });
     site.assert_true(host.publisher().graph(), "");
+}
+
+#[test]
+fn a_comparison_under_way_does_not_overtake_changes_that_wait_in_memory() {
+    /// Stops at its first request for tables until the test has taken two messages.
+    struct Paused(Shared, Option<mpsc::SyncSender<()>>);
+    impl Reader for Paused {
+        fn exchange(&mut self, request: &[u8]) -> combwise_core::Result<Vec<u8>> {
+            if request.starts_with(br#"{"ask":"tables""#)
+                && let Some(pause) = self.1.take()
+            {
+                (0..2).for_each(|_| pause.send(()).unwrap());
+            }
+            self.0.exchange(request)
+        }
+    }
+    let site = Site::with_faults();
+    let host = site.first_host("combwise.log.max.size=64KiB\ncombwise.order.wait=0s");
+    site.run(&host, |hive| hive.create("a.t", &["x"]));
+    site.run(&host, |hive| hive.create("b.large", &["x"]));
+    host.publish();
+    let guid = site.guid("hive_column", "a.t.x");
+
+    let (pause, paused) = mpsc::sync_channel(0);
+    let (hook, mut reader) = (&host.hook, Paused(site.warehouse.clone(), Some(pause)));
+    thread::scope(|scope| {
+        scope.spawn(|| hook.repair(&mut reader));
+        paused.recv().unwrap();
+        site.run(&host, |hive| hive.set("b.large", "n", "n".repeat(64 << 10)));
+        site.run(&host, |hive| {
+            hive.alter("a.t", Some("RENAME_COLUMN"), |it| it.columns[0] = column("y"))
+        });
+        paused.recv().unwrap();
+        thread::sleep(Duration::from_secs(1));
+        host.while_running(&site.warehouse, || {
+            eventually("all is published", || host.status().backlog == 0);
+        });
+    });
+    assert_eq!(site.guid("hive_column", "a.t.y"), guid);
 }

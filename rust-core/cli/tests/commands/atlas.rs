@@ -217,10 +217,14 @@ fn the_reader_gets_hives_class_path_and_its_last_words_are_quoted() {
     };
     assert_eq!(
         arguments("atlas sync --metastore thrift://127.0.0.1:1 --hiveconf a=b=c"),
-        "-cp hook.jar:hive/conf:hive/lib/*:/hadoop/conf:/hadoop/lib/* \
+        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms32m \
+         -cp hook.jar:hive/conf:hive/lib/*:/hadoop/conf:/hadoop/lib/* \
          io.combwise.bindings.MetastoreReader a=b=c hive.metastore.uris=thrift://127.0.0.1:1 "
     );
-    assert!(arguments("atlas diff --hive-classpath x:y").starts_with("-cp hook.jar:x:y io."));
+    assert!(arguments("atlas diff --hive-classpath x:y").starts_with(
+        "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms32m \
+         -cp hook.jar:x:y io."
+    ));
     fs::remove_file(host.0.path().join("answers/databases")).unwrap();
     host.assert_fails("atlas diff", "Exception: no databases\n");
 }
