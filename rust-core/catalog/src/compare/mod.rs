@@ -139,7 +139,7 @@ pub(crate) struct Comparison<'a, 'm> {
     /// Tables that cannot be placed until it is known what became of the orphans.
     deferred: Vec<TableRef>,
     unsettled: HashSet<String>,
-    /// Why the partitions of some table could not be compared. The other tables go on.
+    /// Why some table, or its partitions, could not be compared. The other tables go on.
     failure: Option<Error>,
     pub summary: Summary,
 }

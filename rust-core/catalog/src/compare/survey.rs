@@ -164,7 +164,7 @@ impl Comparison<'_, '_> {
         self.retain(&mut listing, |_, name| !visited.contains(name) && !in_graph.contains(name));
         for (database, names) in &listing {
             for page in names.chunks(PAGE) {
-                let mut tables = self.metastore.tables(database, page)?;
+                let mut tables = self.read_tables(database, page)?;
                 tables.retain(|table| self.orphans.may_include(self.target.names(), table));
                 let names: Vec<_> = tables.into_iter().map(|table| table.identity.name).collect();
                 self.tables(database, &names, Placing::Careful, &Depth::Whole)?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use combwise_core::Result;
+use combwise_core::{Context, Result};
 
 use super::{Comparison, Depth, Kind, Object, ROUNDS};
 use crate::change::{Before, Change};
@@ -41,7 +41,7 @@ impl Comparison<'_, '_> {
             return Ok(Vec::new());
         }
         let mut read_at = now();
-        let mut tables = self.metastore.tables(database, names)?;
+        let mut tables = self.read_tables(database, names)?;
         let present: Vec<_> = tables.iter().map(|table| table.identity.clone()).collect();
         let mut partitioned: Vec<_> =
             tables.iter().map(|it| !it.partition_keys.is_empty()).collect();
@@ -74,6 +74,28 @@ impl Comparison<'_, '_> {
         }
         self.observer.progress(&self.summary);
         Ok(present)
+    }
+
+    /// One damaged table must not stop the comparison, so it is passed over.
+    pub(super) fn read_tables(
+        &mut self,
+        database: &DatabaseName,
+        names: &[String],
+    ) -> Result<Vec<Table>> {
+        if let Ok(tables) = self.metastore.tables(database, names) {
+            return Ok(tables);
+        }
+        let mut tables = Vec::new();
+        for name in names.chunks(1) {
+            let place = || format!("the table {}", local_name(&database.table(&name[0])));
+            match self.metastore.tables(database, name).context(place) {
+                Ok(table) => tables.extend(table),
+                // It is this table's fault only if the metastore still answers.
+                Err(failure) if self.metastore.identity().is_err() => return Err(failure),
+                Err(failure) => _ = self.failure.get_or_insert(failure),
+            }
+        }
+        Ok(tables)
     }
 
     /// Adds to `arrivals` the tables that are new to the graph, or to their name.

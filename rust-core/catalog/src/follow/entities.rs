@@ -1,5 +1,6 @@
 //! The entities that stand for Hive's objects, and how stored ones differ from them.
 
+use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
@@ -115,7 +116,11 @@ impl Target<'_> {
         };
         let wanted: Vec<Vec<Entity>> = if self.settings.treatment(name) == Treatment::Keep {
             let storage = storage_entity(&table.storage, self.names().storage(name));
-            vec![columns(&table.columns), columns(&table.partition_keys), vec![storage]]
+            vec![
+                columns(&own_columns(table, stored)),
+                columns(&table.partition_keys),
+                vec![storage],
+            ]
         } else if stored.is_some_and(|stored| stored.entity.name != name) {
             // Parts from before it was pruned must not keep names that another table may take.
             vec![Vec::new(); TABLE_PARTS.len()]
@@ -194,6 +199,27 @@ impl<'a> TablePlan<'a> {
         let all = [table].into_iter().chain(self.parts.into_iter().flat_map(|parts| parts.wanted));
         all.filter(|(entity, old)| entity.differs_from(*old)).map(|(entity, _)| entity).collect()
     }
+}
+
+/// Where a schema file decides, the metastore has only the columns from when it was last told. The
+/// stock hook asks the SerDe, so the later ones that it has published stay.
+fn own_columns<'a>(table: &'a Table, stored: Option<&Expanded>) -> Cow<'a, [Column]> {
+    let has_file = |parameters: &Parameters| parameters.contains_key("avro.schema.url");
+    let mut columns = Cow::Borrowed(table.columns.as_slice());
+    if let Some(stored) = stored
+        && (has_file(&table.parameters) || has_file(&table.storage.serde_parameters))
+    {
+        let known: HashSet<_> = table.all_columns().map(|it| it.name.to_lowercase()).collect();
+        let mut later = stored.parts_at(&types::TABLE_COLUMNS);
+        later.retain(|column| !known.contains(&column.text("name").to_lowercase()));
+        later.sort_by_key(|column| column.number("position"));
+        columns.to_mut().extend(later.into_iter().map(|column| Column {
+            name: column.text("name").to_owned(),
+            hive_type: column.text("type").to_owned(),
+            comment: column.get("comment").as_str().map(str::to_owned),
+        }));
+    }
+    columns
 }
 
 fn table_entity(table: &Table, name: &str) -> Entity {

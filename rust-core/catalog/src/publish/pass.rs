@@ -1,6 +1,7 @@
 //! One walk through the changes that a graph has not accepted.
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use combwise_core::Result;
@@ -80,7 +81,10 @@ pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
             after = pending.sequence;
             if pass.admits(&pending) {
                 bytes += pending.bytes;
-                queue.push_back(Item::new(pending, catalog.change(after)?));
+                match catalog.change(after)? {
+                    Ok(change) => queue.push_back(Item::new(pending, change)),
+                    Err(damage) => pass.set_aside(pending, &damage.to_string())?,
+                }
             }
             if bytes > QUEUE_BYTES {
                 break;
@@ -133,6 +137,12 @@ impl Pass<'_> {
         }
     }
 
+    fn set_aside(&mut self, pending: Pending, reason: &str) -> Result<()> {
+        let mut settled = Settled::default();
+        self.hold(pending, State::Refused, reason, &mut settled);
+        self.publisher.catalog.settle(self.publisher.follower(), &settled)
+    }
+
     fn retry_in(&mut self, pause: Duration) {
         self.progress.retry_in = Some(self.progress.retry_in.map_or(pause, |it| it.min(pause)));
     }
@@ -143,7 +153,10 @@ impl Pass<'_> {
             let steps: Vec<_> = wave.iter().map(|item| self.step(item)).collect();
             let mut settled = Settled::default();
             self.progress.tried = true;
-            match self.target.apply(&steps) {
+            let applied = catch_unwind(AssertUnwindSafe(|| self.target.apply(&steps)));
+            match applied
+                .unwrap_or_else(|_| Err(Failure::Refused("a fault in Combwise itself".into())))
+            {
                 Ok(outcomes) => {
                     for (item, outcome) in wave.into_iter().zip(outcomes) {
                         self.conclude(item, outcome, &mut settled)?;

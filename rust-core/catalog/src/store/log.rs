@@ -60,10 +60,10 @@ impl Catalog {
         self.named(self.value("SELECT coalesce(max(sequence), 0) FROM changes", []))
     }
 
-    pub(crate) fn change(&self, sequence: i64) -> Result<Change> {
+    /// The inner error is this change's own: it is damaged, or from a newer Combwise.
+    pub(crate) fn change(&self, sequence: i64) -> Result<Result<Change>> {
         let body = self.value::<String>("SELECT body FROM changes WHERE sequence = ?", [sequence]);
-        let change = serde_json::from_str(&self.named(body)?);
-        self.named(change.context(|| format!("change {sequence}")))
+        Ok(serde_json::from_str(&self.named(body)?).context(|| "it cannot be read"))
     }
 
     pub(crate) fn log_bytes(&self) -> Result<u64> {

@@ -113,7 +113,7 @@ impl Catalog {
         else {
             bail!("no change {sequence} is waiting or refused");
         };
-        let suspects = Suspect::of(&self.change(sequence)?);
+        let suspects = self.change(sequence)?.iter().flat_map(Suspect::of).collect();
         self.settle(
             follower,
             &Settled { abandoned: vec![sequence], suspects, ..Settled::default() },

@@ -228,3 +228,18 @@ fn many_new_tables_are_written_side_by_side_and_once_whatever_fails() {
         });
     }
 }
+
+#[test]
+fn a_damaged_change_is_set_aside_and_can_be_discarded() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    site.run(&host, |hive| hive.create("a.t", &["x"]));
+    site.run(&host, |hive| hive.create("a.u", &["x"]));
+    let damage = "UPDATE changes SET body = '{' WHERE subjects = 'a.t'";
+    rusqlite::Connection::open(&host.options.catalog).unwrap().execute_batch(damage).unwrap();
+    assert_eq!(host.publish(), 1);
+    let held = host.catalog.held(1).unwrap().remove(0);
+    assert!(held.state == State::Refused && held.reason.starts_with("it cannot be read"));
+    host.catalog.discard(held.sequence).unwrap();
+    assert_eq!(host.status().backlog, 0);
+}

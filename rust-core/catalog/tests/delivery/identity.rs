@@ -262,3 +262,19 @@ fn ignored_tables_stay_out_and_pruned_ones_have_no_parts() {
     assert!(!has("hive_column", "b.t.x") && !has("combwise_partition", "b.t/dt=1"));
     assert_eq!(site.diff(&host), []);
 }
+
+#[test]
+fn columns_that_only_an_avro_schema_file_has_are_kept() {
+    let site = Site::new();
+    let host = site.first_host("");
+    site.run(&host, |hive| hive.create("a.t", &["x", "later"]));
+    host.publish();
+    let later = site.guid("hive_column", "a.t.later");
+    site.commit(|hive| hive.set("a.t", "avro.schema.url", "hdfs://nn/t.avsc"));
+    site.commit(|hive| hive.alter("a.t", None, |table| table.columns.truncate(1)));
+    site.sync(&host);
+    site.run(&host, |hive| hive.rename("a.t", "a.u"));
+    host.publish();
+    assert_eq!(site.guid("hive_column", "a.u.later"), later);
+    assert_eq!(site.diff(&host), []);
+}

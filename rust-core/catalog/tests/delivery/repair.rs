@@ -267,3 +267,15 @@ fn a_comparison_under_way_does_not_overtake_changes_that_wait_in_memory() {
     });
     assert_eq!(site.guid("hive_column", "a.t.y"), guid);
 }
+
+#[test]
+fn a_table_that_cannot_be_read_is_named_and_stops_no_other() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    for table in ["a.t", &format!("a.{}", crate::warehouse::UNREADABLE), "b.t"] {
+        site.commit(|hive| hive.create(table, &["x"]));
+    }
+    let error = site.sync_scope(&host, &Scope::default()).unwrap_err().to_string();
+    assert_eq!(error, "the table a.unreadable: reading the metastore: no serde");
+    assert!(site.find("hive_table", "a.t").is_some() && site.find("hive_table", "b.t").is_some());
+}

@@ -8,6 +8,9 @@ use combwise_catalog::hive::{Column, Database, DatabaseName, Partition, Storage,
 use combwise_catalog::metastore::{Notification, Reader, Request};
 use serde_json::{Value, json};
 
+/// A table of this name is listed, but asking for it fails.
+pub const UNREADABLE: &str = "unreadable";
+
 #[derive(Clone, Default)]
 pub struct Shared(Arc<Mutex<Warehouse>>);
 
@@ -222,6 +225,9 @@ impl Reader for Shared {
         let reply = match serde_json::from_slice(request).unwrap() {
             Request::Partitions { table, .. } if hive.damaged == Some(key(&table)) => {
                 json!({"error": "no storage descriptor"})
+            }
+            Request::Tables { names, .. } if names.iter().any(|name| name == UNREADABLE) => {
+                json!({"error": "no serde"})
             }
             request => json!({"answer": hive.answer(request)}),
         };
