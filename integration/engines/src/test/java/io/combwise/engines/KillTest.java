@@ -4,7 +4,6 @@ import static java.util.Collections.singletonList;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.Random;
 import java.util.concurrent.Callable;
@@ -102,8 +101,10 @@ class KillTest {
       EngineProcess hive = site.start(engine, options);
       site.awaitMirror(hive);
       site.assertEmptyDiff(hive);
-      assumeTrue(engine != Engine.HIVE_3_1, "Hive 3.1 has no ids to recognise the table by");
-      assertEquals(guid, site.entity("hive_table", "default.after").get("guid").asText());
+      // Hive 3.1 has no ids to recognise the table by.
+      if (engine != Engine.HIVE_3_1) {
+        assertEquals(guid, site.entity("hive_table", "default.after").get("guid").asText());
+      }
     }
   }
 
