@@ -106,8 +106,8 @@ pub fn diff(
     scope: &Scope,
     observer: &mut dyn Observer,
 ) -> Result<Summary> {
-    let target =
-        Target { graph, settings, log: "", host: "", metastore: Some(metastore.identity()?) };
+    let (identity, displaced) = (Some(metastore.identity()?), Default::default());
+    let target = Target { graph, settings, log: "", host: "", metastore: identity, displaced };
     let mut comparison = Comparison::new(target, None, metastore, observer);
     comparison.survey(scope, &Depth::Whole)?;
     comparison.finish()

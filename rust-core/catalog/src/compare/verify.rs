@@ -7,8 +7,10 @@ use combwise_core::Result;
 use super::orphans::by_database;
 use super::tables::{PAGE, Placing};
 use super::{Comparison, Depth, Scope};
+use crate::follow::entities::TABLE_PARTS;
 use crate::follow::lookup::is_dropped;
-use crate::graph::types;
+use crate::graph::Stored;
+use crate::graph::types::{self, End};
 use crate::hive::TableRef;
 use crate::settings::Treatment;
 use crate::store::Suspect;
@@ -31,7 +33,13 @@ impl Comparison<'_, '_> {
             self.drop_databases(&scope)?;
         }
 
-        let tables = self.names_now(suspects)?;
+        let identities: Vec<_> = suspects.iter().filter_map(|suspect| suspect.table()).collect();
+        let mut found = self.target.details(&identities)?.into_iter();
+        let details: Vec<_> =
+            suspects.iter().map(|it| it.table().and_then(|_| found.next().flatten())).collect();
+        let tables =
+            suspects.iter().zip(&details).map(|(it, details)| self.names_of(it, details.as_ref()));
+        let tables: Vec<_> = tables.collect();
         let mut wanted: BTreeMap<String, (TableRef, BTreeSet<String>)> = BTreeMap::new();
         let mut depth = BTreeMap::new();
         for (suspect, tables) in suspects.iter().zip(&tables) {
@@ -60,37 +68,65 @@ impl Comparison<'_, '_> {
             }
         }
 
-        // What is left in `wanted` is not in the metastore.
-        let left = self.target.find(types::TABLE, wanted.into_keys())?;
+        // What is left in `wanted` is not in the metastore, nor is a table that was not seen.
+        let unseen = |details: &&Stored| !self.seen.contains(&details.name);
+        let placed =
+            details.iter().flatten().filter(unseen).map(|it| it.text("tableName").to_owned());
+        let left = self.target.find(types::TABLE, wanted.keys().cloned().chain(placed))?;
         let deferred: BTreeSet<_> =
             self.deferred.iter().map(|it| self.target.names().table(it)).collect();
-        let in_doubt = |name: &String| left.get(name).is_some() || deferred.contains(name);
-        let doubts =
-            |tables: Vec<(String, _)>| tables.into_iter().map(|it| it.0).filter(in_doubt).collect();
-        Ok(tables.into_iter().map(doubts).collect())
+        let (mut doubts, mut swept) = (Vec::new(), BTreeSet::new());
+        for (tables, details) in tables.into_iter().zip(&details) {
+            let mut names: Vec<_> = tables.into_iter().map(|(name, _)| name).collect();
+            names.retain(|it| {
+                deferred.contains(it) || wanted.contains_key(it) && left.get(it).is_some()
+            });
+            if let Some(details) = details.as_ref().filter(unseen) {
+                let name = details.text("tableName");
+                if !is_dropped(details) && left.get(name).is_some() {
+                    names.push(self.target.names().proper(name));
+                } else if swept.insert(&details.id) {
+                    self.sweep(details)?;
+                }
+            }
+            doubts.push(names);
+        }
+        Ok(doubts)
     }
 
-    /// For each suspect, its table under the name that it had and the one that it has in the graph.
-    fn names_now(&self, suspects: &[&Suspect]) -> Result<Vec<Vec<(String, TableRef)>>> {
-        let names = self.target.names();
-        let tables: Vec<_> = suspects.iter().filter_map(|suspect| suspect.table()).collect();
-        let mut details = self.target.details(&tables)?.into_iter();
-        let both = |then: &TableRef| {
-            let live = details.next().flatten().filter(|details| !is_dropped(details));
-            let now = live.map(|details| TableRef {
-                catalog: then.catalog.clone(),
-                ..names.identity(&names.proper(details.text("tableName")), None, then.created)
-            });
-            let named =
-                [then.clone()].into_iter().chain(now).map(|table| (names.table(&table), table));
-            named
-                .filter(|(name, _)| self.target.settings.treatment(name) != Treatment::Ignore)
-                .collect()
+    /// Atlas lets one host add columns and partitions to a table that another has just deleted.
+    fn sweep(&self, details: &Stored) -> Result<()> {
+        let (target, graph) = (&self.target, self.target.graph);
+        let table = Some(details.text("tableGuid").to_owned()).filter(|id| !id.is_empty());
+        let Some(table) =
+            table.map(|id| target.get(&id)).transpose()?.flatten().filter(|it| it.deleted)
+        else {
+            return Ok(());
         };
-        let mut named = tables.into_iter().map(both);
-        Ok(suspects
-            .iter()
-            .map(|it| it.table().and_then(|_| named.next()).unwrap_or_default())
-            .collect())
+        let mut strays = graph.related(&details.id, End::Children(&types::TABLE_PARTITIONS))?;
+        for relationship in TABLE_PARTS {
+            strays.extend(graph.related(&table.id, End::Children(relationship))?);
+        }
+        // A part that a new table of the same name has taken over is no stray.
+        let successor =
+            graph.expand(types::TABLE, std::slice::from_ref(&table.name))?.pop().flatten();
+        let taken: BTreeSet<_> =
+            successor.iter().flat_map(|it| &it.parts).map(|it| &it.id).collect();
+        let strays = strays.into_iter().map(|(id, _)| id).filter(|id| !taken.contains(id));
+        Ok(target.delete(&strays.collect::<Vec<_>>())?)
+    }
+
+    /// A suspect's table under the name that it had, and under the one that it has in the graph.
+    fn names_of(&self, suspect: &Suspect, details: Option<&Stored>) -> Vec<(String, TableRef)> {
+        let Some(then) = suspect.table() else { return Vec::new() };
+        let names = self.target.names();
+        let now = details.filter(|details| !is_dropped(details)).map(|details| TableRef {
+            catalog: then.catalog.clone(),
+            ..names.identity(&names.proper(details.text("tableName")), None, then.created)
+        });
+        let named = [then.clone()].into_iter().chain(now).map(|table| (names.table(&table), table));
+        named
+            .filter(|(name, _)| self.target.settings.treatment(name) != Treatment::Ignore)
+            .collect()
     }
 }

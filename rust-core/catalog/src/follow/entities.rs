@@ -68,7 +68,6 @@ impl Target<'_> {
             .details_of(types::TABLE_DETAILS, name, &local_name(&table.identity))
             .set("tableName", self.names().table(&table.identity))
             .set("catalogName", other_catalog(&table.identity.catalog))
-            .set("tableGuid", Value::Null)
             .set("bucketingVersion", hash.and_then(|hash| i32::try_from(hash).ok()).unwrap_or(0));
         with_size(details, number("numRows"), number("totalSize"), number("numFiles"))
     }

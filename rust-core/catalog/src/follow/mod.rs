@@ -11,9 +11,12 @@ mod partitions;
 mod tables;
 mod writing;
 
+use std::cell::RefCell;
+
 use crate::change::Change;
 use crate::clock::{Micros, is_far_ahead};
 use crate::graph::{Attempt, Entity, Graph, Id, Stored};
+use crate::hive::TableRef;
 use crate::lineage;
 use crate::names::Namespace;
 use crate::settings::Settings;
@@ -31,6 +34,8 @@ pub(crate) struct Target<'a> {
     pub host: &'a str,
     /// The UUID of the metastore, once it has been read.
     pub metastore: Option<String>,
+    /// Tables that were moved aside. No change of this host may be about them.
+    pub displaced: RefCell<Vec<TableRef>>,
 }
 
 /// One change on its way to a graph.

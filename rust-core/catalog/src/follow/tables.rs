@@ -111,6 +111,9 @@ impl Wave<'_> {
         }
 
         if let Some(holder) = holder {
+            let identity =
+                |it: &Stored| target.names().identity(&holder.entity.name, Some(&it.name), 0);
+            target.displaced.borrow_mut().extend(found.holder_details.map(identity));
             move_aside(target, holder, found.holder_details, step.at)?;
         }
         partitions::drop_all(target, leftover)?;

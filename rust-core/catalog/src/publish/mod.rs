@@ -124,6 +124,7 @@ impl<'a> Publisher<'a> {
 
     pub(crate) fn target(&self) -> Result<Target<'_>> {
         Ok(Target {
+            displaced: Default::default(),
             graph: self.graph(),
             settings: self.settings,
             log: &self.log,

@@ -177,6 +177,7 @@ impl Pass<'_> {
                     }
                 }
             }
+            settled.suspects.extend(self.target.displaced.take().into_iter().map(Suspect::Table));
             self.progress.published += settled.published.len() as u64;
             self.publisher.catalog.settle(self.publisher.follower(), &settled)?;
             if !settled.held.is_empty() {

@@ -279,3 +279,43 @@ fn a_table_that_cannot_be_read_is_named_and_stops_no_other() {
     assert_eq!(error, "the table a.unreadable: reading the metastore: no serde");
     assert!(site.find("hive_table", "a.t").is_some() && site.find("hive_table", "b.t").is_some());
 }
+
+#[test]
+fn a_table_that_was_moved_aside_is_dropped_if_its_drop_never_comes() {
+    let site = Site::with_faults();
+    let host = site.first_host("combwise.order.wait=0s");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    host.while_running(&site.warehouse, || {
+        eventually("the first comparison", || site.find("hive_table", "a.t").is_some());
+        let old = site.guid("hive_table", "a.t");
+        site.commit(|hive| hive.drop_table("a.t"));
+        site.run(&host, |hive| hive.create("a.t", &["y"]));
+        eventually("the drop", || site.atlas.entity(&old)["status"] == "DELETED");
+    });
+    site.assert_true(host.publisher().graph(), "");
+}
+
+#[test]
+fn what_another_host_adds_to_a_table_during_its_drop_is_deleted_too() {
+    let site = Site::with_faults();
+    let host = site.first_host("");
+    site.run(&host, |hive| hive.create("a.t", &["x"]));
+    host.publish();
+    let table = site.find("hive_table", "a.t").unwrap();
+    site.run(&host, |hive| hive.drop_table("a.t"));
+    host.publish();
+    let details = &table["relationshipAttributes"]["combwiseDetails"]["guid"];
+    let late = serde_json::json!({"entities": [
+        {"guid": "-1", "typeName": "hive_column",
+         "attributes": {"qualifiedName": site.name("a.t.y"), "name": "y", "type": "int"},
+         "relationshipAttributes": {"table": {"guid": table["guid"], "relationshipType": "hive_table_columns"}}},
+        {"guid": "-2", "typeName": "combwise_partition",
+         "attributes": {"qualifiedName": site.name("a.t/dt=1"), "name": "dt=1"},
+         "relationshipAttributes": {"tableDetails": {"guid": details}}},
+    ]});
+    site.atlas.post("entity/bulk", &late).ok();
+    host.while_running(&site.warehouse, || {
+        eventually("the check", || host.status().unverified == 0)
+    });
+    site.assert_true(host.publisher().graph(), "");
+}
