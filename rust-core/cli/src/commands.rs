@@ -1,13 +1,13 @@
 //! Runs each command's job and delivers its result.
 
 use std::io::{IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use combwise_core::joins::WordNet;
 use combwise_core::{Context, Error, Result, bail};
 use combwise_jobs::words::counted;
 use combwise_jobs::{JoinOptions, ProfileOptions, RowFormat, write_rows};
-use combwise_scan::{Source, Table, Warehouse};
+use combwise_scan::{Location, Source, Storage, Table, Warehouse};
 use serde::Serialize;
 
 use crate::arguments::{
@@ -105,7 +105,8 @@ pub fn unions(arguments: &Unions, memory: usize) -> Result<Vec<String>> {
 }
 
 pub fn cat(arguments: &Cat) -> Result<()> {
-    let (common, source) = (&arguments.common, Source::at(&arguments.source));
+    let common = &arguments.common;
+    let source = Source::new(&Storage::default(), Location::of_argument(&arguments.source)?);
     let format = match common.format(arguments.format, RowsFormat::Csv)? {
         RowsFormat::Csv => RowFormat::Csv { guard_formulas: !arguments.verbatim },
         RowsFormat::Jsonl => RowFormat::JsonLines,
@@ -189,23 +190,21 @@ pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
 
 /// The named tables, then the warehouse's others.
 fn sources(tables: &Tables) -> Result<Vec<Source>> {
-    let mut sources: Vec<Source> = tables.sources.iter().map(|path| Source::at(path)).collect();
-    if let Some(directory) = &tables.warehouse {
-        let warehouse = Warehouse::list(directory)?;
-        for path in warehouse.skipped {
-            tell(&format!("note: skipped {}, which is not named like data", path.display()));
-        }
-        let named: Vec<_> =
-            tables.sources.iter().filter_map(|path| path.canonicalize().ok()).collect();
-        let is_other =
-            |table: &Source| !table.path.canonicalize().is_ok_and(|path| named.contains(&path));
-        sources.extend(warehouse.tables.into_iter().filter(is_other));
+    let storage = Storage::default();
+    let source = |path: &PathBuf| Ok(Source::new(&storage, Location::of_argument(path)?));
+    let mut sources: Vec<Source> = tables.sources.iter().map(source).collect::<Result<_>>()?;
+    let mut named = std::collections::HashSet::new();
+    if let Some(repeated) = sources.iter().find(|source| !named.insert(source.location.canonical()))
+    {
+        bail!("{} is named twice", repeated.location);
     }
-    let mut seen = std::collections::HashSet::new();
-    let is_repeat =
-        |source: &&Source| source.path.canonicalize().is_ok_and(|path| !seen.insert(path));
-    if let Some(repeated) = sources[..tables.sources.len()].iter().find(is_repeat) {
-        bail!("{} is named twice", repeated.path.display());
+    if let Some(directory) = &tables.warehouse {
+        let warehouse = Warehouse::list(&storage, &Location::of_argument(directory)?)?;
+        for location in warehouse.skipped {
+            tell(&format!("note: skipped {location}, which is not named like data"));
+        }
+        let is_other = |table: &Source| !named.contains(&table.location.canonical());
+        sources.extend(warehouse.tables.into_iter().filter(is_other));
     }
     Source::make_names_unique(&mut sources);
     Ok(sources)

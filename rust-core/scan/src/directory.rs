@@ -1,12 +1,12 @@
 //! Hive's directory layout: tables in a warehouse, and files in `key=value` partitions.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use combwise_core::{Context, Result, bail};
+use combwise_core::{Result, bail};
 use percent_encoding::percent_decode_str;
 
-use crate::StoredFile;
+use crate::{Entry, Location, Storage, StoredFile};
 
 const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 const MAX_DIRECTORY_DEPTH: usize = 32;
@@ -15,20 +15,21 @@ const DATA_EXTENSIONS: [&str; 12] =
 const CODEC_EXTENSIONS: [&str; 4] = ["snappy", "zstd", "zlib", "lz4"];
 
 /// Where a table is, and what it is called.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone)]
 pub struct Source {
     /// As results show it.
     pub name: String,
     /// As SQL would: the database, if it is known, then the table.
     pub sql_name: Vec<String>,
-    pub path: PathBuf,
+    pub location: Location,
+    pub storage: Storage,
 }
 
 /// The tables of a warehouse directory, and the files in it that are not data.
 #[derive(Debug, Default)]
 pub struct Warehouse {
     pub tables: Vec<Source>,
-    pub skipped: Vec<PathBuf>,
+    pub skipped: Vec<Location>,
 }
 
 /// A file with the keys and values of the partition that it is in. `None` is null.
@@ -38,13 +39,26 @@ pub(crate) struct Listed {
 }
 
 impl Source {
+    /// A local file or directory.
     pub fn at(path: &Path) -> Self {
+        Self::named(&Storage::default(), path.into(), path.is_dir())
+    }
+
+    /// A place that cannot be reached fails when the table is opened, not here.
+    pub fn new(storage: &Storage, location: Location) -> Self {
+        // Only a name with a dot depends on what it names, which may cost a request to learn.
+        let is_directory = location.extension().is_none()
+            || storage.entry(&location).is_ok_and(|entry| entry.is_directory);
+        Self::named(storage, location, is_directory)
+    }
+
+    fn named(storage: &Storage, location: Location, is_directory: bool) -> Self {
         // `.` and `..` have no name until they are resolved.
-        let named =
-            if path.file_name().is_some() { Ok(path.to_owned()) } else { path.canonicalize() };
-        let mut name = file_name(named.as_deref().unwrap_or(path));
+        let mut name = (location.file_name().map(String::from))
+            .or_else(|| location.canonical().file_name().map(String::from))
+            .unwrap_or_else(|| location.to_string());
         let mut is_last_extension = true;
-        while let Some((stem, extension)) = name.rsplit_once('.').filter(|_| !path.is_dir()) {
+        while let Some((stem, extension)) = name.rsplit_once('.').filter(|_| !is_directory) {
             let is_known =
                 is_among(extension, &DATA_EXTENSIONS) || is_among(extension, &CODEC_EXTENSIONS);
             if stem.is_empty() || !(is_last_extension || is_known) {
@@ -53,7 +67,7 @@ impl Source {
             name.truncate(stem.len());
             is_last_extension = false;
         }
-        Self { sql_name: vec![name.clone()], name, path: path.to_owned() }
+        Self { sql_name: vec![name.clone()], name, location, storage: storage.clone() }
     }
 
     /// Gives tables that share a name their paths as names, so that results tell them apart.
@@ -61,20 +75,18 @@ impl Source {
         let mut uses = HashMap::<String, usize>::new();
         sources.iter().for_each(|source| *uses.entry(source.name.clone()).or_default() += 1);
         for source in sources.iter_mut().filter(|source| uses[&source.name] > 1) {
-            source.name = source.path.display().to_string();
+            source.name = source.location.to_string();
         }
     }
 
     /// The table's files that hold anything, in order of path.
     pub(crate) fn list(&self) -> Result<Vec<Listed>> {
         let mut files = Vec::new();
-        if self.path.is_dir() {
-            refuse_table_formats(&self.path)?;
-            list_into(&mut files, &self.path, &[], 0)?;
-        } else if self.path.to_string_lossy().contains("://") {
-            bail!("{}: only local files and directories can be read", self.path.display());
+        let entry = self.storage.entry(&self.location)?;
+        if entry.is_directory {
+            list_into(&mut files, &self.storage, &self.location, &[], 0)?;
         } else {
-            files.push(Listed { file: StoredFile::at(&self.path)?, partition: Vec::new() });
+            files.push(Listed { file: self.storage.file_of(&entry)?, partition: Vec::new() });
         }
         files.retain(|listed| listed.file.size() > 0);
         Ok(files)
@@ -83,29 +95,36 @@ impl Source {
 
 impl Warehouse {
     /// Each file and directory is a table. Those in a directory `sales.db` are named `sales.…`.
-    pub fn list(directory: &Path) -> Result<Self> {
+    pub fn list(storage: &Storage, directory: &Location) -> Result<Self> {
         let mut warehouse = Self::default();
-        warehouse.add(directory, None)?;
+        warehouse.add(storage, directory, None)?;
         if warehouse.tables.is_empty() {
-            bail!("{}: the warehouse holds no tables", directory.display());
+            bail!("{}: the warehouse holds no tables", directory);
         }
         Ok(warehouse)
     }
 
-    fn add(&mut self, directory: &Path, database: Option<&str>) -> Result<()> {
-        for path in visible_entries(directory)? {
-            let source = Source::at(&path);
-            let extension = path.extension().map(|extension| extension.to_string_lossy());
-            if path.is_dir() && database.is_none() && source.name.ends_with(".db") {
-                self.add(&path, source.name.strip_suffix(".db"))?;
-            } else if path.is_dir()
-                || extension.is_none_or(|extension| is_among(&extension, &DATA_EXTENSIONS))
+    fn add(
+        &mut self,
+        storage: &Storage,
+        directory: &Location,
+        database: Option<&str>,
+    ) -> Result<()> {
+        for entry in storage.list(directory)?.into_iter().filter(is_visible) {
+            let Entry { location, is_directory, .. } = entry;
+            let source = Source::named(storage, location.clone(), is_directory);
+            if is_directory && database.is_none() && source.name.ends_with(".db") {
+                self.add(storage, &location, source.name.strip_suffix(".db"))?;
+            } else if is_directory
+                || location
+                    .extension()
+                    .is_none_or(|extension| is_among(&extension, &DATA_EXTENSIONS))
             {
                 let sql_name: Vec<String> =
                     database.map(str::to_owned).into_iter().chain(source.sql_name).collect();
-                self.tables.push(Source { name: sql_name.join("."), sql_name, path });
+                self.tables.push(Source { name: sql_name.join("."), sql_name, ..source });
             } else {
-                self.skipped.push(path);
+                self.skipped.push(location);
             }
         }
         Ok(())
@@ -114,36 +133,44 @@ impl Warehouse {
 
 fn list_into(
     files: &mut Vec<Listed>,
-    directory: &Path,
+    storage: &Storage,
+    directory: &Location,
     partition: &[(String, Option<String>)],
     depth: usize,
 ) -> Result<()> {
     if depth > MAX_DIRECTORY_DEPTH {
-        bail!(
-            "{}: directories nest more than {MAX_DIRECTORY_DEPTH} levels deep",
-            directory.display()
-        );
+        bail!("{}: directories nest more than {MAX_DIRECTORY_DEPTH} levels deep", directory);
     }
-    for path in visible_entries(directory)? {
-        let name = file_name(&path);
-        if !path.is_dir() {
-            files.push(Listed { file: StoredFile::at(&path)?, partition: partition.to_vec() });
+    let entries = storage.list(directory)?;
+    if depth == 0 {
+        refuse_table_formats(directory, &entries)?;
+    }
+    for entry in entries.iter().filter(|entry| is_visible(entry)) {
+        let (name, path) = (entry.name(), &entry.location);
+        if !entry.is_directory {
+            files.push(Listed { file: storage.file_of(entry)?, partition: partition.to_vec() });
         } else if let Some((key, value)) = name.split_once('=') {
             let value = (value != DEFAULT_PARTITION && !value.is_empty()).then(|| unescape(value));
-            list_into(files, &path, &[partition, &[(unescape(key), value)]].concat(), depth + 1)?;
+            list_into(
+                files,
+                storage,
+                path,
+                &[partition, &[(unescape(key), value)]].concat(),
+                depth + 1,
+            )?;
         } else if name.starts_with("HIVE_UNION_SUBDIR_") {
-            list_into(files, &path, partition, depth + 1)?;
+            list_into(files, storage, path, partition, depth + 1)?;
         } else if is_transactional(&name) {
             bail!(
                 "{}: this is a transactional table, and its files do not say which rows are committed; \
                  use cw_profile_table in Hive",
-                path.display()
+                path
             );
         } else {
             bail!(
                 "{}: this directory is not a key=value partition; if {} holds several tables, use --warehouse",
-                path.display(),
-                directory.display()
+                path,
+                directory
             );
         }
     }
@@ -151,13 +178,14 @@ fn list_into(
 }
 
 /// Such directories keep deleted and superseded files beside the current ones.
-fn refuse_table_formats(directory: &Path) -> Result<()> {
+fn refuse_table_formats(directory: &Location, entries: &[Entry]) -> Result<()> {
     let markers = [("_delta_log", "Delta"), (".hoodie", "Hudi"), ("metadata", "Iceberg")];
-    if let Some((_, format)) = markers.iter().find(|(marker, _)| directory.join(marker).is_dir()) {
+    let has = |marker| entries.iter().any(|entry| entry.is_directory && entry.name() == marker);
+    if let Some((_, format)) = markers.iter().find(|(marker, _)| has(*marker)) {
         bail!(
             "{}: this looks like a {format} table, whose files are not its contents; \
              use cw_profile_table in Hive or Spark",
-            directory.display()
+            directory
         );
     }
     Ok(())
@@ -170,24 +198,13 @@ fn is_transactional(name: &str) -> bool {
 }
 
 /// Leaves out staging directories and markers such as `_SUCCESS`, as Hive does.
-fn visible_entries(directory: &Path) -> Result<Vec<PathBuf>> {
-    let entries =
-        directory.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.context(|| directory.display())?;
-    paths.retain(|path| {
-        let name = file_name(path);
-        !name.starts_with('.') && (!name.starts_with('_') || name.contains('='))
-    });
-    paths.sort();
-    Ok(paths)
+fn is_visible(entry: &Entry) -> bool {
+    let name = entry.name();
+    !name.starts_with('.') && (!name.starts_with('_') || name.contains('='))
 }
 
 fn unescape(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
-}
-
-fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
 fn is_among(extension: &str, known: &[&str]) -> bool {

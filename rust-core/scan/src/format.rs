@@ -22,8 +22,8 @@ impl Format {
         file.open()?.read_range(0..file.size().min(64), &mut head)?;
         // A header such as `ORCID,name` starts like ORC, but has no control characters.
         let is_binary = head.iter().any(|byte| matches!(byte, 0 | 4..=8 | 11 | 14..=31));
-        let extension = file.path().extension().map(|extension| extension.to_ascii_lowercase());
-        Ok(match (&head[..], extension.as_ref().and_then(|extension| extension.to_str())) {
+        let extension = file.location().extension();
+        Ok(match (&head[..], extension.as_deref()) {
             ([b'O', b'R', b'C', ..], _) if is_binary => Self::Orc,
             ([b'P', b'A', b'R', b'1' | b'E', ..], _) if is_binary => Self::Parquet,
             (_, Some("orc")) => Self::Orc,

@@ -20,7 +20,7 @@ pub use data_file::{Batch, BatchSink, DataFile};
 pub use directory::{Source, Warehouse};
 pub use format::Format;
 pub use options::{DateOrder, TextOptions};
-pub use storage::{OpenFile, StoredFile};
+pub use storage::{Entry, JobAccess, Location, OpenFile, Storage, StoredFile};
 pub use table::{Split, Table};
 
 /// A panic that poisons a lock reaches the caller by itself, so it needs no second report.

@@ -19,7 +19,7 @@ use split::Form;
 pub fn is_json_lines(file: &StoredFile) -> Result<bool> {
     let start = text::first_bytes(file)?;
     let mut marks = start.bytes().filter(|byte| !byte.is_ascii_whitespace());
-    let name = file.path().file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let name = file.location().file_name().unwrap_or_default().to_lowercase();
     let extension = name.trim_end_matches(".gz").rsplit_once('.').map(|(_, extension)| extension);
     Ok(matches!(
         (marks.next(), marks.next()),

@@ -1,32 +1,36 @@
-//! Where a file's bytes come from.
+//! A file's bytes, wherever it is.
 
 use std::fmt::{self, Display};
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use combwise_core::{Context, Result, bail};
+use combwise_core::{Result, bail};
+
+use super::{Location, Storage};
 
 /// A file of a table. It holds no descriptor, so a table can have any number of them.
 #[derive(Debug, Clone)]
 pub struct StoredFile {
-    path: PathBuf,
+    location: Location,
     size: u64,
 }
 
 impl StoredFile {
-    pub fn at(path: &Path) -> Result<Self> {
-        let metadata = path.metadata().context(|| path.display())?;
-        if !metadata.is_file() {
-            bail!("{}: not a regular file; save the data to a file first", path.display());
-        }
-        Ok(Self { path: path.to_owned(), size: metadata.len() })
+    pub(super) fn new(location: Location, size: u64) -> Self {
+        Self { location, size }
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// A local file.
+    pub fn at(path: &Path) -> Result<Self> {
+        let storage = Storage::default();
+        storage.file_of(&storage.entry(&path.into())?)
+    }
+
+    pub fn location(&self) -> &Location {
+        &self.location
     }
 
     pub fn size(&self) -> u64 {
@@ -34,13 +38,13 @@ impl StoredFile {
     }
 
     pub fn open(&self) -> Result<OpenFile> {
-        Ok(OpenFile { file: File::open(&self.path)?, size: self.size })
+        Ok(OpenFile { file: File::open(super::local(&self.location)?)?, size: self.size })
     }
 }
 
 impl Display for StoredFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.path.display().fmt(f)
+        self.location.fmt(f)
     }
 }
 
