@@ -1,9 +1,11 @@
 //! Column summaries, and the profiles that are read from them. No I/O, no threads.
 
 mod arrays;
+pub mod buckets;
 mod cells;
 mod correlation;
 mod error;
+pub mod filter;
 pub mod joins;
 pub mod literal;
 mod overlap;
