@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use combwise_scan::{DateOrder, TextOptions};
 
-use crate::catalog::arguments::{AtlasCommand, CatalogCommand, Doctor};
+use crate::catalog::arguments::{AtlasCommand, CatalogCommand, Doctor, Hive};
 
 const MIN_MEMORY: ByteSize = ByteSize::mib(1);
 
@@ -51,11 +51,11 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Tables {
-    /// Files or table directories: ORC, Parquet, delimited text or JSON lines
+    /// Files, table directories, hive://DATABASE/TABLE or hive://DATABASE
     #[arg(value_name = "SOURCE", required_unless_present = "warehouse")]
     pub sources: Vec<PathBuf>,
 
-    /// Every table in this directory
+    /// Every table in this directory, or in hive://DATABASE
     #[arg(long, value_name = "DIR")]
     pub warehouse: Option<PathBuf>,
 }
@@ -83,7 +83,7 @@ pub struct Profile {
 
 #[derive(Args)]
 pub struct Cat {
-    /// A file or a table directory
+    /// A file, a table directory or hive://DATABASE/TABLE
     pub source: PathBuf,
 
     /// Only these columns
@@ -177,8 +177,15 @@ pub struct Common {
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
+    /// Read a transactional table's directory as if no write to it were open or aborted
+    #[arg(long)]
+    pub assume_committed: bool,
+
     #[command(flatten)]
     text: Text,
+
+    #[command(flatten)]
+    pub hive: Hive,
 }
 
 #[derive(Args)]

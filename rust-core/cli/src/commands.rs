@@ -1,13 +1,13 @@
 //! Runs each command's job and delivers its result.
 
 use std::io::{IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use combwise_core::joins::WordNet;
-use combwise_core::{Context, Error, Result, bail};
+use combwise_core::{Context, Error, Result};
 use combwise_jobs::words::counted;
 use combwise_jobs::{JoinOptions, ProfileOptions, RowFormat, write_rows};
-use combwise_scan::{Location, Source, Storage, Table, Warehouse};
+use combwise_scan::Table;
 use serde::Serialize;
 
 use crate::arguments::{
@@ -16,6 +16,7 @@ use crate::arguments::{
 use crate::output::Output;
 use crate::progress::Bar;
 use crate::report::{self, Graph, JoinReport, Report, TableError};
+use crate::sources::{Input, Inputs};
 use crate::tell;
 
 /// A table or column that cannot be read does not stop the others: its error is returned.
@@ -106,7 +107,6 @@ pub fn unions(arguments: &Unions, memory: usize) -> Result<Vec<String>> {
 
 pub fn cat(arguments: &Cat) -> Result<()> {
     let common = &arguments.common;
-    let source = Source::new(&Storage::default(), Location::of_argument(&arguments.source)?);
     let format = match common.format(arguments.format, RowsFormat::Csv)? {
         RowsFormat::Csv => RowFormat::Csv { guard_formulas: !arguments.verbatim },
         RowsFormat::Jsonl => RowFormat::JsonLines,
@@ -114,9 +114,10 @@ pub fn cat(arguments: &Cat) -> Result<()> {
     let output = Output::open(common.output.as_deref(), [&arguments.source])?;
     // Rows on a terminal, or in a pager, show progress by themselves.
     let bar = Bar::new(common.output.is_some() && std::io::stderr().is_terminal());
-    let table = bar.waiting(&format!("Opening {}", source.name), || {
-        Table::open(&source, &common.text_options())
-    })?;
+    let input = Input::single(&arguments.source, common)?;
+    let opened =
+        bar.waiting(&format!("Opening {}", input.name()), || input.open(common, &mut Vec::new()))?;
+    let Some(table) = opened else { return Ok(()) };
     let mut guarded = 0;
     let written = output.write(|out| {
         write_rows(&table, &arguments.columns, format, out, &bar).map(|values| guarded = values)
@@ -145,25 +146,19 @@ fn each_table<T>(
     common: &Common,
     work: impl Fn(Table, &Bar) -> Result<T>,
 ) -> Result<Read<T>> {
-    let (sources, bar, mut notes) = (sources(tables)?, Bar::new(true), Vec::new());
+    let inputs = Inputs::find(&tables.sources, tables.warehouse.as_deref(), common)?;
+    let (bar, mut notes) = (Bar::new(true), Vec::new());
     let mut read = Read { tables: Vec::new(), new_tables: None, errors: Vec::new() };
-    for (at, source) in sources.iter().enumerate() {
-        let table = bar.waiting(&format!("Opening {}", source.name), || {
-            Table::open(source, &common.text_options())
-        });
-        notes.extend(
-            table
-                .iter()
-                .flat_map(Table::notes)
-                .map(|note| format!("note: {}: {note}", source.name)),
-        );
-        match table.and_then(|table| work(table, &bar)) {
-            Ok(result) => read.tables.push(result),
-            Err(error) => read
-                .errors
-                .push(TableError { table: source.name.clone(), message: error.to_string() }),
+    for (at, input) in inputs.named.iter().chain(&inputs.others).enumerate() {
+        let name = input.name();
+        let table = bar.waiting(&format!("Opening {name}"), || input.open(common, &mut notes));
+        let of_table = table.iter().flatten().flat_map(Table::notes);
+        notes.extend(of_table.map(|note| format!("note: {name}: {note}")));
+        match table.and_then(|table| table.map(|table| work(table, &bar)).transpose()) {
+            Ok(result) => read.tables.extend(result),
+            Err(error) => read.errors.push(TableError { table: name, message: error.to_string() }),
         }
-        if at + 1 == tables.sources.len() && tables.warehouse.is_some() {
+        if at + 1 == inputs.named.len() && tables.warehouse.is_some() {
             read.new_tables = Some(read.tables.len());
         }
     }
@@ -186,28 +181,6 @@ pub fn write_json(out: &mut dyn Write, value: &impl Serialize) -> Result<()> {
     serde_json::to_writer_pretty(&mut out, value).map_err(Error::new)?;
     writeln!(out)?;
     Ok(out.flush()?)
-}
-
-/// The named tables, then the warehouse's others.
-fn sources(tables: &Tables) -> Result<Vec<Source>> {
-    let storage = Storage::default();
-    let source = |path: &PathBuf| Ok(Source::new(&storage, Location::of_argument(path)?));
-    let mut sources: Vec<Source> = tables.sources.iter().map(source).collect::<Result<_>>()?;
-    let mut named = std::collections::HashSet::new();
-    if let Some(repeated) = sources.iter().find(|source| !named.insert(source.location.canonical()))
-    {
-        bail!("{} is named twice", repeated.location);
-    }
-    if let Some(directory) = &tables.warehouse {
-        let warehouse = Warehouse::list(&storage, &Location::of_argument(directory)?)?;
-        for location in warehouse.skipped {
-            tell(&format!("note: skipped {location}, which is not named like data"));
-        }
-        let is_other = |table: &Source| !named.contains(&table.location.canonical());
-        sources.extend(warehouse.tables.into_iter().filter(is_other));
-    }
-    Source::make_names_unique(&mut sources);
-    Ok(sources)
 }
 
 fn open_output(common: &Common, tables: &Tables) -> Result<Output> {

@@ -4,9 +4,11 @@ mod allocator;
 mod arguments;
 mod catalog;
 mod commands;
+mod metastore;
 mod output;
 mod progress;
 mod report;
+mod sources;
 
 use std::process::ExitCode;
 use std::sync::OnceLock;

@@ -12,12 +12,26 @@ pub struct Batch {
 
 pub type BatchSink<'a> = dyn FnMut(Batch) -> Result<()> + 'a;
 
+/// Where a split is in its file.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Extent {
+    /// The offset of its first byte.
+    pub start: u64,
+    /// If they are known without reading it.
+    pub rows: Option<usize>,
+}
+
 /// An opened file. The table puts the file's name before any error that these methods return.
 pub trait DataFile: Send + Sync {
     fn columns(&self) -> &[Field];
 
     /// How many parts can be read independently: stripes, row groups or runs of lines.
     fn splits(&self) -> usize;
+
+    /// A file that does not say has all its splits at its start, so it is never divided.
+    fn extent(&self, _split: usize) -> Extent {
+        Extent::default()
+    }
 
     /// Hands the rows of one split to `sink`, in order. `columns` are distinct positions in
     /// [`Self::columns`], in the order wanted; with none, the batches only count rows.

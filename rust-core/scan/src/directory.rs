@@ -1,6 +1,5 @@
 //! Hive's directory layout: tables in a warehouse, and files in `key=value` partitions.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use combwise_core::{Result, bail};
@@ -9,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use crate::{Entry, Location, Storage, StoredFile};
 
 const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
-const MAX_DIRECTORY_DEPTH: usize = 32;
+pub(crate) const MAX_DIRECTORY_DEPTH: usize = 32;
 const DATA_EXTENSIONS: [&str; 12] =
     ["csv", "tsv", "psv", "txt", "dat", "tbl", "json", "jsonl", "ndjson", "orc", "parquet", "gz"];
 const CODEC_EXTENSIONS: [&str; 4] = ["snappy", "zstd", "zlib", "lz4"];
@@ -68,15 +67,6 @@ impl Source {
             is_last_extension = false;
         }
         Self { sql_name: vec![name.clone()], name, location, storage: storage.clone() }
-    }
-
-    /// Gives tables that share a name their paths as names, so that results tell them apart.
-    pub fn make_names_unique(sources: &mut [Self]) {
-        let mut uses = HashMap::<String, usize>::new();
-        sources.iter().for_each(|source| *uses.entry(source.name.clone()).or_default() += 1);
-        for source in sources.iter_mut().filter(|source| uses[&source.name] > 1) {
-            source.name = source.location.to_string();
-        }
     }
 
     /// The table's files that hold anything, in order of path.
@@ -149,21 +139,14 @@ fn list_into(
         let (name, path) = (entry.name(), &entry.location);
         if !entry.is_directory {
             files.push(Listed { file: storage.file_of(entry)?, partition: partition.to_vec() });
-        } else if let Some((key, value)) = name.split_once('=') {
-            let value = (value != DEFAULT_PARTITION && !value.is_empty()).then(|| unescape(value));
-            list_into(
-                files,
-                storage,
-                path,
-                &[partition, &[(unescape(key), value)]].concat(),
-                depth + 1,
-            )?;
+        } else if let Some(key) = partition_of(&name) {
+            list_into(files, storage, path, &[partition, &[key]].concat(), depth + 1)?;
         } else if name.starts_with("HIVE_UNION_SUBDIR_") {
             list_into(files, storage, path, partition, depth + 1)?;
         } else if is_transactional(&name) {
             bail!(
                 "{}: this is a transactional table, and its files do not say which rows are committed; \
-                 use cw_profile_table in Hive",
+                 name it as hive://DATABASE/TABLE, or pass --assume-committed",
                 path
             );
         } else {
@@ -191,7 +174,16 @@ fn refuse_table_formats(directory: &Location, entries: &[Entry]) -> Result<()> {
     Ok(())
 }
 
-fn is_transactional(name: &str) -> bool {
+/// The key and the value that a directory's name holds.
+pub(crate) fn partition_of(name: &str) -> Option<(String, Option<String>)> {
+    let (key, value) = name.split_once('=')?;
+    Some((
+        unescape(key),
+        (value != DEFAULT_PARTITION && !value.is_empty()).then(|| unescape(value)),
+    ))
+}
+
+pub(crate) fn is_transactional(name: &str) -> bool {
     let mut write_ids =
         ["base_", "delta_", "delete_delta_"].iter().filter_map(|prefix| name.strip_prefix(prefix));
     write_ids.any(|id| id.starts_with(|first: char| first.is_ascii_digit()))

@@ -5,6 +5,7 @@ mod data_file;
 pub mod delimited;
 mod directory;
 mod format;
+pub mod hive;
 pub mod json;
 mod options;
 pub mod orc;
@@ -16,7 +17,7 @@ mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use data_file::{Batch, BatchSink, DataFile};
+pub use data_file::{Batch, BatchSink, DataFile, Extent};
 pub use directory::{Source, Warehouse};
 pub use format::Format;
 pub use options::{DateOrder, TextOptions};

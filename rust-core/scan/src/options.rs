@@ -1,9 +1,11 @@
 //! What a user can say about text files.
 
+use serde::{Deserialize, Serialize};
+
 /// Choices for delimited text. Whatever is unset is worked out from the file.
 ///
 /// Notes and errors name each field as a command-line flag: `no_quotes` is `--no-quotes`.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct TextOptions {
     pub delimiter: Option<u8>,
     /// A WHATWG label, such as `utf-16le` or `windows-1252`.
@@ -22,7 +24,7 @@ pub struct TextOptions {
     pub decimal_mark: Option<u8>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DateOrder {
     DayFirst,
     MonthFirst,

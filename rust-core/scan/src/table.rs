@@ -17,21 +17,38 @@ use crate::{Batch, BatchSink, DataFile, Format, Source, StoredFile, TextOptions,
 const MAX_NOTES: usize = 50;
 
 pub struct Table {
-    source: Source,
+    name: String,
+    sql_name: Vec<String>,
     columns: Vec<Field>,
     files: Vec<TableFile>,
     /// For each partition key, its value in each file.
     partition_values: Vec<ArrayRef>,
     clashes: BTreeMap<String, Error>,
     notes: Vec<String>,
+    /// Dropped with the table.
+    _guard: Option<Arc<dyn Send + Sync>>,
 }
 
-struct TableFile {
-    stored: StoredFile,
-    format: Format,
-    data: Box<dyn DataFile>,
+/// What a table is made of.
+pub(crate) struct Contents {
+    pub name: String,
+    pub sql_name: Vec<String>,
+    pub columns: Vec<Field>,
+    pub keys: Vec<Field>,
+    pub files: Vec<TableFile>,
+    pub partition_values: Vec<ArrayRef>,
+    pub clashes: BTreeMap<String, Error>,
+    pub notes: Vec<String>,
+}
+
+pub(crate) struct TableFile {
+    pub stored: StoredFile,
+    pub format: Format,
+    pub data: Box<dyn DataFile>,
+    /// How much of it belongs to the table.
+    pub bytes: u64,
     /// Where each of the table's stored columns is in this file.
-    positions: Vec<Option<usize>>,
+    pub positions: Vec<Option<usize>>,
 }
 
 /// A part of a table that can be read on its own.
@@ -46,27 +63,51 @@ pub struct Split {
 impl Table {
     pub fn open(source: &Source, options: &TextOptions) -> Result<Self> {
         let listed = source.list()?;
-        let (keys, partition_values) = partition_columns(&listed, options)?;
-        let mut files = open_files(listed, options)?;
+        Self::of_files(source, &listed, open_files(&listed, options)?, options)
+    }
+
+    /// Takes the schema from the files, and the partition keys from their paths.
+    pub(crate) fn of_files(
+        source: &Source,
+        listed: &[Listed],
+        files: Vec<TableFile>,
+        options: &TextOptions,
+    ) -> Result<Self> {
+        let (keys, partition_values) = partition_columns(listed, options)?;
         let (mut columns, clashes) = common_schema(&files)?;
         // Hive and Spark take a partition key from the directory, even if the files hold it too.
         columns.retain(|column| find_name(field_names(&keys).into_iter(), &column.name).is_none());
+        let (name, sql_name) = (source.name.clone(), source.sql_name.clone());
+        let notes = Vec::new();
+        let contents =
+            Contents { name, sql_name, columns, keys, files, partition_values, clashes, notes };
+        Ok(Self::new(contents))
+    }
+
+    pub(crate) fn new(contents: Contents) -> Self {
+        let Contents { name, sql_name, mut columns, mut files, partition_values, clashes, .. } =
+            contents;
         let names = field_names(&columns);
         files.par_iter_mut().for_each(|file| {
             file.positions = match_names(&names, &field_names(file.data.columns()))
         });
-        let notes = notes(&files, &columns);
-        columns.extend(keys);
-        Ok(Self { source: source.clone(), columns, files, partition_values, clashes, notes })
+        let notes = notes(contents.notes, &files, &columns);
+        columns.extend(contents.keys);
+        Self { name, sql_name, columns, files, partition_values, clashes, notes, _guard: None }
+    }
+
+    /// Keeps `guard`, such as a lock on the table, for as long as the table can be read.
+    pub fn holding(self, guard: Arc<dyn Send + Sync>) -> Self {
+        Self { _guard: Some(guard), ..self }
     }
 
     pub fn name(&self) -> &str {
-        &self.source.name
+        &self.name
     }
 
     /// The database, if it is known, then the table.
     pub fn sql_name(&self) -> &[String] {
-        &self.source.sql_name
+        &self.sql_name
     }
 
     pub fn columns(&self) -> &[Field] {
@@ -81,6 +122,11 @@ impl Table {
     /// The last of [`Self::columns`].
     pub fn partition_keys(&self) -> &[Field] {
         &self.columns[self.columns.len() - self.partition_values.len()..]
+    }
+
+    /// For each partition key, its value in each of [`Self::files`].
+    pub(crate) fn partition_values(&self) -> &[ArrayRef] {
+        &self.partition_values
     }
 
     /// The positions of the named columns, or of all columns if none is named.
@@ -113,7 +159,7 @@ impl Table {
     /// In the order of the rows.
     pub fn splits(&self) -> Vec<Split> {
         let of_file = |(at, file): (usize, &TableFile)| {
-            let (parts, size) = (file.data.splits(), file.stored.size());
+            let (parts, size) = (file.data.splits(), file.bytes);
             (0..parts).map(move |part| Split { file: at, part, bytes: size.div_ceil(parts as u64) })
         };
         self.files.iter().enumerate().flat_map(of_file).collect()
@@ -181,30 +227,49 @@ fn keeps_apart(values: &[Option<&str>], typed: &ArrayRef, hive_type: &HiveType) 
     })
 }
 
-/// Keeps the order of `listed`. The format may change from one partition to the next.
-fn open_files(listed: Vec<Listed>, options: &TextOptions) -> Result<Vec<TableFile>> {
-    let formats = listed.par_iter().map(|entry| Format::of(&entry.file).context(|| &entry.file));
-    let formats: Vec<Format> = formats.collect::<Result<_>>()?;
-    let mut by_format = BTreeMap::<Format, Vec<StoredFile>>::new();
-    for (at, (entry, &format)) in listed.iter().zip(&formats).enumerate() {
-        if at > 0 && format != formats[at - 1] && entry.partition == listed[at - 1].partition {
-            let (other, other_format) = (&listed[at - 1].file, formats[at - 1]);
-            bail!("{} is {format} but {other} is {other_format}; {SEVERAL_TABLES}", entry.file);
+/// The format may change from one partition to the next.
+fn open_files(listed: &[Listed], options: &TextOptions) -> Result<Vec<TableFile>> {
+    let stored: Vec<_> = listed.iter().map(|entry| entry.file.clone()).collect();
+    let formats = formats_of(&stored)?;
+    for at in 1..listed.len() {
+        let (format, other_format) = (formats[at], formats[at - 1]);
+        if format != other_format && listed[at].partition == listed[at - 1].partition {
+            let (file, other) = (&stored[at], &stored[at - 1]);
+            bail!("{file} is {format} but {other} is {other_format}; {SEVERAL_TABLES}");
         }
-        by_format.entry(format).or_default().push(entry.file.clone());
     }
-    let mut opened = BTreeMap::new();
-    for (format, files) in by_format {
-        opened.insert(format, format.open(&files, options)?.into_iter());
+    TableFile::open_all(stored, formats, options)
+}
+
+pub(crate) fn formats_of(files: &[StoredFile]) -> Result<Vec<Format>> {
+    files.par_iter().map(|file| Format::of(file).context(|| file)).collect()
+}
+
+impl TableFile {
+    pub fn new(stored: StoredFile, format: Format, data: Box<dyn DataFile>) -> Self {
+        Self { bytes: stored.size(), stored, format, data, positions: Vec::new() }
     }
-    let file = |(entry, format): (Listed, Format)| {
-        let data = opened
-            .get_mut(&format)
-            .and_then(Iterator::next)
-            .ok_or_else(|| Error::new("a file was not opened"))?;
-        Ok(TableFile { stored: entry.file, format, data, positions: Vec::new() })
-    };
-    listed.into_iter().zip(formats).map(file).collect()
+
+    /// Keeps the order of `files`.
+    pub fn open_all(
+        files: Vec<StoredFile>,
+        formats: Vec<Format>,
+        options: &TextOptions,
+    ) -> Result<Vec<Self>> {
+        let mut by_format = BTreeMap::<Format, Vec<StoredFile>>::new();
+        for (file, &format) in files.iter().zip(&formats) {
+            by_format.entry(format).or_default().push(file.clone());
+        }
+        let mut opened = BTreeMap::new();
+        for (format, files) in by_format {
+            opened.insert(format, format.open(&files, options)?.into_iter());
+        }
+        let file = |(stored, format)| {
+            let data = opened.get_mut(&format).and_then(Iterator::next);
+            Ok(Self::new(stored, format, data.ok_or_else(|| Error::new("a file was not opened"))?))
+        };
+        files.into_iter().zip(formats).map(file).collect()
+    }
 }
 
 const SEVERAL_TABLES: &str =
@@ -236,8 +301,8 @@ fn common_schema(files: &[TableFile]) -> Result<(Vec<Field>, BTreeMap<String, Er
     Ok((columns, clashes))
 }
 
-fn notes(files: &[TableFile], columns: &[Field]) -> Vec<String> {
-    if files.is_empty() {
+fn notes(known: Vec<String>, files: &[TableFile], columns: &[Field]) -> Vec<String> {
+    if files.is_empty() && columns.is_empty() {
         return vec!["There is no data, so the columns are unknown.".to_owned()];
     }
     let lacking = columns.iter().enumerate().filter_map(|(at, column)| {
@@ -254,10 +319,11 @@ fn notes(files: &[TableFile], columns: &[Field]) -> Vec<String> {
     const CHANGE_EVENT: [&str; 6] =
         ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
     let events = (field_names(columns) == CHANGE_EVENT).then(|| {
-        "These are the change events of a transactional table, not its rows: use cw_profile_table in Hive for those.".to_owned()
+        "These are the change events of a transactional table, not its rows: name it as hive://DATABASE/TABLE for those.".to_owned()
     });
     let mut seen = HashSet::new();
-    let all = files.iter().flat_map(|file| file.data.notes()).chain(lacking).chain(events);
+    let of_files = files.iter().flat_map(|file| file.data.notes());
+    let all = known.into_iter().chain(of_files).chain(lacking).chain(events);
     let mut notes: Vec<String> = all.filter(|note| seen.insert(note.clone())).collect();
     if notes.len() > MAX_NOTES {
         let more = notes.drain(MAX_NOTES..).count();

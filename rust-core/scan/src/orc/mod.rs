@@ -14,11 +14,11 @@ mod stripe;
 mod tail;
 pub(crate) mod zone;
 
-use combwise_core::{Context, Field, Result, bail};
+use combwise_core::{Context, Field, HiveType, Result, bail};
 
 use self::column::{ColumnReader, Presence, Source};
 use self::tail::Tail;
-use crate::{Batch, BatchSink, DataFile, StoredFile};
+use crate::{Batch, BatchSink, DataFile, Extent, StoredFile};
 
 const BATCH_ROWS: usize = 8192;
 /// A batch has fewer rows where one of its arrays would be larger than this.
@@ -29,6 +29,29 @@ const MAX_VALUE_BYTES: usize = 1 << 30;
 /// Reads the file's metadata. Each stripe is a split.
 pub fn open(file: &StoredFile) -> Result<Box<dyn DataFile>> {
     Ok(Box::new(OrcFile { tail: Tail::read(file)?, file: file.clone() }))
+}
+
+/// Like [`open`], but if the file holds a transactional table's events, the fields of their rows
+/// take the place of the column `row`. Says whether it does.
+pub(crate) fn open_transactional(file: &StoredFile) -> Result<(Box<dyn DataFile>, bool)> {
+    let mut tail = Tail::read(file)?;
+    let holds_events = is_events(&tail.schema.fields);
+    if holds_events {
+        tail.schema.unnest_last();
+    }
+    Ok((Box::new(OrcFile { tail, file: file.clone() }), holds_events))
+}
+
+/// Hive 3.1's query-based compaction writes these names in lower case.
+pub(crate) fn is_events(columns: &[Field]) -> bool {
+    let names = crate::hive::EVENT_COLUMNS.iter().chain(&["row"]);
+    columns.len() == names.clone().count()
+        && names.zip(columns).all(|(name, column)| column.name.eq_ignore_ascii_case(name))
+        && matches!(columns.last(), Some(Field { hive_type: HiveType::Struct(_), .. }))
+}
+
+pub(crate) fn count_rows(file: &StoredFile) -> Result<usize> {
+    Ok(Tail::read(file)?.stripes.iter().map(|stripe| stripe.rows).sum())
 }
 
 struct OrcFile {
@@ -45,6 +68,11 @@ impl DataFile for OrcFile {
         self.tail.stripes.len()
     }
 
+    fn extent(&self, split: usize) -> Extent {
+        let stripe = &self.tail.stripes[split];
+        Extent { start: stripe.start, rows: Some(stripe.rows) }
+    }
+
     fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
         let stripe = &self.tail.stripes[split];
         if stripe.rows == 0 {
@@ -54,6 +82,11 @@ impl DataFile for OrcFile {
         let file = self.file.open()?;
         let layout = stripe.layout(&file, &self.tail).context(place)?;
         let source = Source { file: &file, tail: &self.tail, layout: &layout };
+        if let Some(row) = self.tail.schema.unnested
+            && Presence::of(source, row).count(stripe.rows)? < stripe.rows
+        {
+            bail!("{}: it has Hive 2's delete events, which a major compaction removes", place());
+        }
         let mut reader = StripeReader::new(source, columns).context(place)?;
 
         let (mut remaining, mut wanted) = (stripe.rows, BATCH_ROWS);

@@ -24,6 +24,8 @@ pub struct Schema {
     pub has_undeclared_decimals: bool,
     /// The ids of the timestamps that are stored as microseconds, as Spark's without a zone are.
     pub integer_timestamps: Vec<u32>,
+    /// The id of a struct whose fields are among [`Self::fields`]. It must have no nulls.
+    pub unnested: Option<u32>,
 }
 
 impl Schema {
@@ -48,7 +50,27 @@ impl Schema {
             root_is_struct,
             has_undeclared_decimals,
             integer_timestamps,
+            unnested: None,
         })
+    }
+
+    /// If the last field is a struct, puts its own fields in its place.
+    pub fn unnest_last(&mut self) {
+        fn count_types(root: &HiveType) -> u32 {
+            1 + root.children().into_iter().map(count_types).sum::<u32>()
+        }
+        let Some(HiveType::Struct(inner)) = self.fields.last().map(|last| last.hive_type.clone())
+        else {
+            return;
+        };
+        self.fields.pop();
+        self.unnested = self.ids.pop();
+        let mut id = self.unnested.unwrap_or(0) + 1;
+        for field in inner {
+            self.ids.push(id);
+            id += count_types(&field.hive_type);
+            self.fields.push(field);
+        }
     }
 }
 

@@ -23,7 +23,7 @@ const CACHE_BYTES: usize = 64 << 20;
 
 pub struct Stripe {
     pub rows: usize,
-    start: u64,
+    pub start: u64,
     footer: Range<u64>,
     /// Kept because a stripe is often read once for each of its columns.
     layout: Arc<LayoutSlot>,

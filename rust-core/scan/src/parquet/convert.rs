@@ -26,13 +26,15 @@ pub(super) struct Conventions {
     hybrid_int96: bool,
     /// Hive stores an INT96 as the instant at which its own zone showed that time.
     hive_zone: Option<TimeZone>,
+    /// Hive shows an instant as the time in its own zone.
+    reader_zone: Option<TimeZone>,
     /// Spark changes the calendar of an instant in its session's zone: by the offsets of Java's old
     /// classes on the hybrid side, and by the true ones on the other.
     spark_zone: Option<(Arc<Zone>, TimeZone)>,
 }
 
 impl Conventions {
-    pub fn of(file: &FileMetaData) -> Result<Self> {
+    pub fn of(file: &FileMetaData, reader_zone: Option<&str>) -> Result<Self> {
         let entry = |key: &str| file.key_value_metadata()?.iter().find(|entry| entry.key == key);
         let value = |key: &str| entry(key)?.value.as_deref();
         let spark_before = |releases: &[&str]| {
@@ -41,13 +43,18 @@ impl Conventions {
         };
         let old_spark = spark_before(&["2."]) || entry("org.apache.spark.legacyDateTime").is_some();
         let hive_zone = value("writer.time.zone");
+        let is_from_java = file.created_by().is_some_and(|writer| writer.starts_with("parquet-mr"));
         Ok(Self {
             hybrid_dates: old_spark || value("writer.date.proleptic") == Some("false"),
             hybrid_instants: old_spark,
             hybrid_int96: hive_zone.is_some()
                 || spark_before(&["2.", "3.0."])
                 || entry("org.apache.spark.legacyINT96").is_some(),
-            hive_zone: hive_zone.map(find_rules).transpose()?,
+            // Hive takes the other files of Java's library to be from its own zone.
+            hive_zone: (hive_zone.or(reader_zone.filter(|_| is_from_java)).map(find_rules))
+                .transpose()?,
+            reader_zone: (reader_zone.filter(|name| !name.ends_with("UTC")).map(find_rules))
+                .transpose()?,
             // Spark also takes a bare offset for a zone.
             spark_zone: value("org.apache.spark.timeZone")
                 .map(|name| match name.starts_with(['+', '-']) {
@@ -81,13 +88,19 @@ impl Conventions {
             (DataType::Date32, _) if self.hybrid_dates => {
                 Arc::new(array.as_primitive::<Date32Type>().unary::<_, Date32Type>(proleptic_days))
             }
-            (DataType::Timestamp(unit, Some(_)), _) if self.hybrid_instants => {
+            (DataType::Timestamp(unit, Some(_)), _)
+                if self.hybrid_instants || self.reader_zone.is_some() =>
+            {
                 let nanos_per_tick = nanos_per_tick(*unit);
                 let per_second = NANOS_PER_SECOND / nanos_per_tick;
                 wide_timestamps(cast(array, &DataType::Int64)?.as_primitive::<Int64Type>().unary(
                     |ticks| {
+                        let mut seconds = ticks.div_euclid(per_second);
+                        if self.hybrid_instants {
+                            seconds = self.proleptic_instant(seconds);
+                        }
                         nanos(
-                            self.proleptic_instant(ticks.div_euclid(per_second)),
+                            shown_in(self.reader_zone.as_ref(), seconds),
                             ticks.rem_euclid(per_second) * nanos_per_tick,
                         )
                     },
@@ -141,15 +154,16 @@ impl Conventions {
             if self.hybrid_int96 {
                 seconds = self.proleptic_instant(seconds);
             }
-            if let Some(zone) = &self.hive_zone {
-                let instant = jiff::Timestamp::from_second(seconds).unwrap_or(jiff::Timestamp::MAX);
-                seconds += i64::from(zone.to_offset(instant).seconds());
-            }
-            nanos(seconds, time.rem_euclid(NANOS_PER_SECOND))
+            nanos(shown_in(self.hive_zone.as_ref(), seconds), time.rem_euclid(NANOS_PER_SECOND))
         };
         let values = array.value_data().as_chunks().0.iter().take(array.len()).map(convert);
         wide_timestamps(Decimal128Array::new(values.collect(), array.nulls().cloned()))
     }
+}
+
+fn shown_in(zone: Option<&TimeZone>, seconds: i64) -> i64 {
+    let instant = || jiff::Timestamp::from_second(seconds).unwrap_or(jiff::Timestamp::MAX);
+    seconds.saturating_add(zone.map_or(0, |zone| zone.to_offset(instant()).seconds().into()))
 }
 
 fn nanos_per_tick(unit: TimeUnit) -> i64 {

@@ -14,7 +14,7 @@ use parquet::file::metadata::{
     ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 
-use crate::{Batch, BatchSink, DataFile, StoredFile};
+use crate::{Batch, BatchSink, DataFile, Extent, StoredFile};
 use convert::Conventions;
 use source::{Pages, read_footer};
 
@@ -32,13 +32,18 @@ struct ParquetFile {
 }
 
 pub fn open(file: &StoredFile) -> Result<Box<dyn DataFile>> {
+    open_in_zone(file, None)
+}
+
+/// With a zone, instants become the times that a Hive in that zone shows for them.
+pub fn open_in_zone(file: &StoredFile, zone: Option<&str>) -> Result<Box<dyn DataFile>> {
     let options = ParquetMetaDataOptions::new()
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
     let footer = guarded(|| read_footer(file))?;
     let footer =
         guarded(|| ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)))?;
-    let conventions = Conventions::of(footer.file_metadata())?;
+    let conventions = Conventions::of(footer.file_metadata(), zone)?;
     let (columns, metadata) = guarded(|| schema::plan(footer))?;
     Ok(Box::new(ParquetFile { file: file.clone(), metadata, columns, conventions }))
 }
@@ -50,6 +55,14 @@ impl DataFile for ParquetFile {
 
     fn splits(&self) -> usize {
         self.metadata.metadata().num_row_groups()
+    }
+
+    fn extent(&self, split: usize) -> Extent {
+        let group = self.metadata.metadata().row_group(split);
+        let start = group.columns().first().map_or(0, |chunk| chunk.data_page_offset());
+        // A damaged offset must not leave the row group outside every range.
+        let start = u64::try_from(start).ok().filter(|&start| start < self.file.size());
+        Extent { start: start.unwrap_or(0), rows: group.num_rows().try_into().ok() }
     }
 
     fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {

@@ -2,6 +2,7 @@ package io.combwise.bindings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.util.Arrays;
 import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -53,6 +54,24 @@ public final class Json {
   /** An array of strings, in which null is written as the empty string. */
   public Json strings(String name, Iterable<String> items) {
     return array(name, items, item -> quote(item == null ? "" : item));
+  }
+
+  public Json nullableStrings(String name, Iterable<String> items) {
+    return array(
+        name,
+        items,
+        item -> {
+          if (item == null) {
+            text.append("null");
+          } else {
+            quote(item);
+          }
+        });
+  }
+
+  public Json numbers(String name, long[] items) {
+    name(name).append(Arrays.toString(items));
+    return this;
   }
 
   public byte[] bytes() {

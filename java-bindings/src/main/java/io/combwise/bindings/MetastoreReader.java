@@ -31,6 +31,7 @@ public final class MetastoreReader implements UnaryOperator<byte[]> {
   private final boolean remote;
   private MetastoreClient client;
   private boolean serverChecked;
+  private TableRequests sources;
 
   private MetastoreReader(Configuration conf, boolean remote) {
     this.conf = conf;
@@ -92,6 +93,11 @@ public final class MetastoreReader implements UnaryOperator<byte[]> {
     JsonValue database = request.get("database");
     JsonValue table = request.get("table");
     List<String> names = request.get("names").texts();
+    if (remote && ask.startsWith(TableRequests.PREFIX)) {
+      refuseMissingAddress();
+      sources = sources == null ? new TableRequests(conf) : sources;
+      return sources.answer(ask, database.text(), table.text());
+    }
     switch (ask) {
       case "installation":
         return reply.object(ANSWER, new Installation(conf)::write);
@@ -154,11 +160,7 @@ public final class MetastoreReader implements UnaryOperator<byte[]> {
 
   private MetastoreClient client() throws TException {
     if (client == null) {
-      if (remote && MetastoreSettings.get(conf, MetastoreSettings.URIS).isEmpty()) {
-        // Hive would create an empty metastore, in which every table looks dropped.
-        throw new CombwiseException(
-            "hive.metastore.uris is not set. Give it, or the directory of Hive's hive-site.xml");
-      }
+      refuseMissingAddress();
       client =
           new MetastoreClient(
               remote ? MetastoreSettings.remote(conf) : MetastoreSettings.inProcess(conf));
@@ -168,6 +170,14 @@ public final class MetastoreReader implements UnaryOperator<byte[]> {
     }
     serverChecked = true;
     return client;
+  }
+
+  private void refuseMissingAddress() {
+    if (remote && MetastoreSettings.get(conf, MetastoreSettings.URIS).isEmpty()) {
+      // Hive would create an empty metastore, in which every table looks dropped.
+      throw new CombwiseException(
+          "hive.metastore.uris is not set. Give it, or the directory of Hive's hive-site.xml");
+    }
   }
 
   private void refuseFilteredView() throws TException {

@@ -1,0 +1,66 @@
+//! Asks the Java reader for the tables that `hive://` names.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use combwise_catalog::metastore::Reader;
+use combwise_catalog::reader_process::{Launch, ReaderProcess};
+use combwise_catalog::redact;
+use combwise_core::{Context, Result, bail};
+use combwise_scan::hive::Description;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+/// Clones share the process, which ends with the last of them.
+#[derive(Clone)]
+pub struct Metastore(Arc<Mutex<ReaderProcess>>);
+
+/// Keeps a transactional table's snapshot readable until it is dropped.
+pub struct Lease {
+    metastore: Metastore,
+    database: String,
+    table: String,
+}
+
+impl Metastore {
+    pub fn start(launch: &Launch) -> Result<Self> {
+        Ok(Self(Arc::new(Mutex::new(launch.start()?))))
+    }
+
+    pub fn table_names(&self, database: &str) -> Result<Vec<String>> {
+        let mut names: Vec<String> = self.ask("source_tables", database, "")?;
+        if names.is_empty() {
+            bail!("the metastore has no tables in a database {database}");
+        }
+        names.sort();
+        Ok(names)
+    }
+
+    pub fn describe(&self, database: &str, table: &str) -> Result<(Description, Lease)> {
+        let lease =
+            Lease { metastore: self.clone(), database: database.into(), table: table.into() };
+        Ok((self.ask("source_description", database, table)?, lease))
+    }
+
+    fn ask<T: DeserializeOwned>(&self, ask: &str, database: &str, table: &str) -> Result<T> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        enum Reply<T> {
+            Answer(T),
+            Error(String),
+        }
+        let request = serde_json::json!({"ask": ask, "database": database, "table": table});
+        let mut reader = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let reply = reader.exchange(request.to_string().as_bytes())?;
+        match serde_json::from_slice(&reply).context(|| "the Java reader's reply")? {
+            Reply::Answer(answer) => Ok(answer),
+            Reply::Error(cause) => bail!("{}", redact::url(&cause)),
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        // If this fails, the metastore ends the transaction when its heartbeats stop.
+        _ = self.metastore.ask::<()>("source_release", &self.database, &self.table);
+    }
+}

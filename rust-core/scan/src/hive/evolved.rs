@@ -1,0 +1,75 @@
+//! A file seen through its table's columns, which may have changed since it was written.
+
+use combwise_core::{Context, Error, Field, Result, field_names, match_names};
+
+use super::convert::{check, convert};
+use crate::{Batch, BatchSink, DataFile, Format};
+
+pub(super) struct Evolved {
+    file: Box<dyn DataFile>,
+    format: Format,
+    /// The table's columns that the file has.
+    columns: Vec<Field>,
+    /// Where each of them is in the file.
+    sources: Vec<usize>,
+}
+
+impl Evolved {
+    pub fn new(
+        file: Box<dyn DataFile>,
+        format: Format,
+        table: &[Field],
+        by_position: bool,
+    ) -> Self {
+        let stored = field_names(file.columns());
+        let is_placeholder = |name: &&str| {
+            name.strip_prefix("_col").is_some_and(|number| number.parse::<u32>().is_ok())
+        };
+        let sources = if by_position
+            || !format.is_columnar()
+            || format == Format::Orc && stored.iter().all(is_placeholder)
+        {
+            (0..table.len()).map(|at| (at < stored.len()).then_some(at)).collect()
+        } else {
+            match_names(&field_names(table), &stored)
+        };
+        let found =
+            table.iter().zip(sources).filter_map(|(column, at)| Some((column.clone(), at?)));
+        let (columns, sources) = found.unzip();
+        Self { file, format, columns, sources }
+    }
+
+    /// The columns that cannot be converted, each with the reason.
+    pub fn clashes(&self) -> impl Iterator<Item = (&str, Error)> {
+        self.columns.iter().zip(&self.sources).filter_map(|(column, &at)| {
+            let checked = check(&self.file.columns()[at].hive_type, &column.hive_type, self.format);
+            Some((&*column.name, checked.context(|| format!("column {}", column.name)).err()?))
+        })
+    }
+}
+
+impl DataFile for Evolved {
+    fn columns(&self) -> &[Field] {
+        &self.columns
+    }
+
+    fn splits(&self) -> usize {
+        self.file.splits()
+    }
+
+    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        let stored: Vec<usize> = columns.iter().map(|&at| self.sources[at]).collect();
+        self.file.read(split, &stored, &mut |Batch { rows, columns: arrays }| {
+            let converted = arrays.iter().zip(columns).map(|(array, &at)| {
+                let (from, to) = (&self.file.columns()[self.sources[at]], &self.columns[at]);
+                convert(array, &from.hive_type, &to.hive_type, self.format)
+                    .context(|| format!("column {}", to.name))
+            });
+            sink(Batch { rows, columns: converted.collect::<Result<_>>()? })
+        })
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.file.notes()
+    }
+}
