@@ -65,10 +65,6 @@ pub struct Profile {
     #[command(flatten)]
     pub tables: Tables,
 
-    /// Only these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub columns: Vec<String>,
-
     /// Add Pearson's r for each pair of numeric columns
     #[arg(long)]
     pub correlations: bool,
@@ -85,10 +81,6 @@ pub struct Profile {
 pub struct Cat {
     /// A file, a table directory or hive://DATABASE/TABLE
     pub source: PathBuf,
-
-    /// Only these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub columns: Vec<String>,
 
     /// [default: by the extension of --output, else csv]
     #[arg(long)]
@@ -173,6 +165,14 @@ pub enum RowsFormat {
 
 #[derive(Args)]
 pub struct Common {
+    /// Only these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub columns: Vec<String>,
+
+    /// Only the rows that meet this HiveQL condition, such as "day >= '2024-01-01' AND id IN (1, 2)"
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    pub filter: Option<String>,
+
     /// Write to this file, which only you can read, instead of standard output
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,

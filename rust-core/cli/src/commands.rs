@@ -13,6 +13,7 @@ use serde::Serialize;
 use crate::arguments::{
     Cat, Common, JoinFormat, Joins, Profile, ReportFormat, RowsFormat, Tables, Unions,
 };
+use crate::narrowing::{Narrowing, TableSkipped};
 use crate::output::Output;
 use crate::progress::Bar;
 use crate::report::{self, Graph, JoinReport, Report, TableError};
@@ -24,12 +25,8 @@ pub fn profile(arguments: &Profile, memory: usize) -> Result<Vec<String>> {
     let common = &arguments.common;
     let format = common.format(arguments.format, ReportFormat::Table)?;
     let output = open_output(common, &arguments.tables)?;
-    let options = ProfileOptions {
-        columns: arguments.columns.clone(),
-        memory,
-        correlations: arguments.correlations,
-    };
-    let read = each_table(&arguments.tables, common, |table, bar| {
+    let read = each_table(&arguments.tables, common, |table, columns, bar| {
+        let options = ProfileOptions { columns, memory, correlations: arguments.correlations };
         combwise_jobs::profile(&table, &options, bar)
     })?;
     let report = Report { tables: read.tables, errors: read.errors };
@@ -48,29 +45,37 @@ pub fn joins(arguments: &Joins, memory: usize) -> Result<Vec<String>> {
     struct Json<'a> {
         joins: &'a [combwise_jobs::Join],
         errors: &'a [String],
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        skipped: &'a [TableSkipped],
     }
     let Joins { common, all_pairs, header_threshold, .. } = arguments;
     let format = common.format(arguments.format, JoinFormat::Table)?;
     let (output, wordnet) =
         (open_output(common, &arguments.tables)?, read_wordnet(arguments.wordnet.as_deref())?);
-    let read = each_table(&arguments.tables, common, |table, _| Ok(table))?;
+    let read = each_table(&arguments.tables, common, |table, columns, _| {
+        table.select(&columns).map(|columns| (table, columns))
+    })?;
+    let (tables, columns): (Vec<_>, Vec<_>) = read.tables.into_iter().unzip();
     let options = JoinOptions {
         memory,
+        columns,
         all_pairs: *all_pairs,
         header_threshold: *header_threshold,
         wordnet,
         new_tables: read.new_tables,
     };
-    let found = combwise_jobs::joins(&read.tables, &options, &Bar::new(true))?;
+    let found = combwise_jobs::joins(&tables, &options, &Bar::new(true))?;
     let of_columns = found.errors.iter().map(|(table, error)| report::column_message(table, error));
     let errors: Vec<String> =
         of_columns.chain(read.errors.into_iter().map(|error| error.message)).collect();
     let (joins, all) = (&found.joins[..], *all_pairs || header_threshold.is_some());
     let report = JoinReport { joins, all, errors: &errors };
-    if !read.tables.is_empty() && read.new_tables != Some(0) {
+    if !tables.is_empty() && read.new_tables != Some(0) {
         output.write(|out| match format {
             JoinFormat::Table => Ok(report.write_text(out)?),
-            JoinFormat::Json => write_json(out, &Json { joins, errors: &errors }),
+            JoinFormat::Json => {
+                write_json(out, &Json { joins, errors: &errors, skipped: &read.skipped })
+            }
             JoinFormat::Html => Ok(out.write_all(report.html().as_bytes())?),
             JoinFormat::Mermaid => Ok(out.write_all(Graph::of(joins).mermaid().as_bytes())?),
             JoinFormat::Dot => Ok(out.write_all(Graph::of(joins).dot().as_bytes())?),
@@ -84,8 +89,8 @@ pub fn unions(arguments: &Unions, memory: usize) -> Result<Vec<String>> {
     let format = common.format(arguments.format, ReportFormat::Table)?;
     let (output, wordnet) =
         (open_output(common, &arguments.tables)?, read_wordnet(arguments.wordnet.as_deref())?);
-    let options = ProfileOptions { memory, ..ProfileOptions::default() };
-    let read = each_table(&arguments.tables, common, |table, bar| {
+    let read = each_table(&arguments.tables, common, |table, columns, bar| {
+        let options = ProfileOptions { columns, memory, correlations: false };
         combwise_jobs::profile(&table, &options, bar)
     })?;
     let unions = combwise_jobs::unions(&read.tables, read.new_tables, wordnet.as_ref());
@@ -98,7 +103,11 @@ pub fn unions(arguments: &Unions, memory: usize) -> Result<Vec<String>> {
                 Ok(out.write_all(report::unions_html(&unions, &errors).as_bytes())?)
             }
             ReportFormat::Json => {
-                write_json(out, &serde_json::json!({"unions": unions, "errors": errors}))
+                let mut json = serde_json::json!({"unions": unions, "errors": errors});
+                if !read.skipped.is_empty() {
+                    json["skipped"] = serde_json::json!(read.skipped);
+                }
+                write_json(out, &json)
             }
         })?;
     }
@@ -114,16 +123,23 @@ pub fn cat(arguments: &Cat) -> Result<()> {
     let output = Output::open(common.output.as_deref(), [&arguments.source])?;
     // Rows on a terminal, or in a pager, show progress by themselves.
     let bar = Bar::new(common.output.is_some() && std::io::stderr().is_terminal());
+    let narrowing = Narrowing::new(common, false)?;
     let input = Input::single(&arguments.source, common)?;
-    let opened =
-        bar.waiting(&format!("Opening {}", input.name()), || input.open(common, &mut Vec::new()))?;
-    let Some(table) = opened else { return Ok(()) };
+    let opened = bar.waiting(&format!("Opening {}", input.name()), || {
+        input.open(common, &narrowing, &mut Vec::new())
+    })?;
+    let Some(mut table) = opened else { return Ok(()) };
+    narrowing.filter(&mut table)?;
     let mut guarded = 0;
     let written = output.write(|out| {
-        write_rows(&table, &arguments.columns, format, out, &bar).map(|values| guarded = values)
+        write_rows(&table, &common.columns, format, out, &bar).map(|values| guarded = values)
     });
     drop(bar);
-    table.notes().iter().for_each(|note| tell(&format!("note: {note}")));
+    table
+        .notes()
+        .iter()
+        .chain(&narrowing.notes(&table))
+        .for_each(|note| tell(&format!("note: {note}")));
     if guarded > 0 {
         let values = counted(guarded, "value");
         tell(&format!(
@@ -138,23 +154,46 @@ struct Read<T> {
     /// How many of the first tables are new to the warehouse, if both were given.
     new_tables: Option<usize>,
     errors: Vec<TableError>,
+    skipped: Vec<TableSkipped>,
 }
 
-/// Opens each table and hands it to `work`. One that fails does not stop the others.
+/// Opens each table and hands it to `work` with its wanted columns. One that fails does not stop the others.
 fn each_table<T>(
     tables: &Tables,
     common: &Common,
-    work: impl Fn(Table, &Bar) -> Result<T>,
+    work: impl Fn(Table, Vec<String>, &Bar) -> Result<T>,
 ) -> Result<Read<T>> {
     let inputs = Inputs::find(&tables.sources, tables.warehouse.as_deref(), common)?;
+    let all: Vec<&Input> = inputs.named.iter().chain(&inputs.others).collect();
+    let narrowing = Narrowing::new(common, all.len() > 1)?;
     let (bar, mut notes) = (Bar::new(true), Vec::new());
-    let mut read = Read { tables: Vec::new(), new_tables: None, errors: Vec::new() };
-    for (at, input) in inputs.named.iter().chain(&inputs.others).enumerate() {
+    let open = |input: &Input, notes: &mut Vec<String>| {
+        bar.waiting(&format!("Opening {}", input.name()), || input.open(common, &narrowing, notes))
+    };
+    // A mistyped name must be found before any table is scanned.
+    let early = all.iter().filter(|_| narrowing.is_given()).map(|input| open(input, &mut notes));
+    let early: Vec<_> = early.collect();
+    if early.iter().all(Result::is_ok) {
+        narrowing.check(&early.iter().flatten().flatten().collect::<Vec<_>>())?;
+    }
+    let mut early = early.into_iter();
+    let mut read =
+        Read { tables: Vec::new(), new_tables: None, errors: Vec::new(), skipped: Vec::new() };
+    for (at, input) in all.iter().enumerate() {
         let name = input.name();
-        let table = bar.waiting(&format!("Opening {name}"), || input.open(common, &mut notes));
-        let of_table = table.iter().flatten().flat_map(Table::notes);
-        notes.extend(of_table.map(|note| format!("note: {name}: {note}")));
-        match table.and_then(|table| table.map(|table| work(table, &bar)).transpose()) {
+        let result = early.next().unwrap_or_else(|| open(input, &mut notes)).and_then(|table| {
+            let Some(mut table) = table else { return Ok(None) };
+            let Some(columns) = narrowing.columns_of(&table) else {
+                notes.push(format!("note: {name} is left out, since it has none of --columns."));
+                return Ok(None);
+            };
+            narrowing.filter(&mut table)?;
+            let of_table = table.notes().iter().cloned().chain(narrowing.notes(&table));
+            notes.extend(of_table.map(|note| format!("note: {name}: {note}")));
+            read.skipped.extend(TableSkipped::of(&table));
+            work(table, columns, &bar).map(Some)
+        });
+        match result {
             Ok(result) => read.tables.extend(result),
             Err(error) => read.errors.push(TableError { table: name, message: error.to_string() }),
         }

@@ -5,6 +5,7 @@ mod arguments;
 mod catalog;
 mod commands;
 mod metastore;
+mod narrowing;
 mod output;
 mod progress;
 mod report;

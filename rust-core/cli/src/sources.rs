@@ -10,6 +10,7 @@ use combwise_scan::{Location, Source, Storage, Table, Warehouse};
 
 use crate::arguments::Common;
 use crate::metastore::Metastore;
+use crate::narrowing::Narrowing;
 use crate::tell;
 
 const SCHEME: &str = "hive://";
@@ -152,7 +153,12 @@ impl Input {
     }
 
     /// `None`, with a note, for a view or the like of which only the database was named.
-    pub fn open(&self, common: &Common, notes: &mut Vec<String>) -> Result<Option<Table>> {
+    pub fn open(
+        &self,
+        common: &Common,
+        narrowing: &Narrowing,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Table>> {
         match self {
             Self::Path(source) => {
                 let options = common.text_options();
@@ -164,12 +170,13 @@ impl Input {
                 Table::open(source, &options).map(Some)
             }
             Self::Hive(HiveTable { metastore, storage, database, table, is_implied }) => {
-                let (description, lease) = metastore.describe(database, table)?;
+                let (mut description, lease) = metastore.describe(database, table)?;
                 if let (true, Err(why)) = (is_implied, description.check_readable()) {
                     notes.push(format!("note: skipped: {why}"));
                     return Ok(None);
                 }
-                let table = description.list(storage)?.open(storage)?;
+                let pruned = description.prune(|columns| narrowing.predicate(columns))?;
+                let table = description.list(storage)?.open(storage)?.without_partitions(pruned);
                 Ok(Some(table.holding(Arc::new(lease))))
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use combwise_core::{ColumnProfile, Field, HiveType, Result};
-use combwise_scan::Table;
+use combwise_scan::{Skipped, Table};
 use serde::Serialize;
 
 use crate::Progress;
@@ -38,6 +38,9 @@ pub struct TableProfile {
     pub bytes: u64,
     pub files: usize,
     pub formats: Vec<String>,
+    /// What a filter spared, if there was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skipped: Option<Skipped>,
     pub partition_keys: Vec<String>,
     pub column_kinds: ColumnKinds,
     /// Each column, followed by its nested parts.
@@ -105,6 +108,7 @@ pub fn profile(
         bytes: table.files().map(|(file, _)| file.size()).sum(),
         files: table.files().len(),
         formats: formats.iter().map(ToString::to_string).collect(),
+        skipped: table.skipped(),
         partition_keys: table.partition_keys().iter().map(|key| key.name.clone()).collect(),
         column_kinds: ColumnKinds::of(selected.iter().map(|&at| &table.columns()[at])),
         findings: findings(&columns, correlations.as_deref().unwrap_or_default()),

@@ -1,13 +1,35 @@
 //! What every file format provides.
 
-use arrow_array::ArrayRef;
-use combwise_core::{Field, Result};
+use arrow_array::{ArrayRef, BooleanArray};
+use arrow_buffer::BooleanBuffer;
+use arrow_select::filter::FilterBuilder;
+use combwise_core::filter::Predicate;
+use combwise_core::{Error, Field, Result};
+
+use crate::Selection;
 
 /// Some rows of the requested columns, in the Arrow forms that [`combwise_core::HiveType`] lists.
 #[derive(Debug)]
 pub struct Batch {
     pub rows: usize,
     pub columns: Vec<ArrayRef>,
+}
+
+impl Batch {
+    /// Hands the rows that are set in `kept` to `sink`, if there are any.
+    pub(crate) fn send_kept(self, kept: BooleanBuffer, sink: &mut BatchSink) -> Result<()> {
+        match kept.count_set_bits() {
+            0 => Ok(()),
+            rows if rows == self.rows => sink(self),
+            rows => {
+                let filter = FilterBuilder::new(&BooleanArray::new(kept, None));
+                let filter =
+                    if self.columns.len() > 1 { filter.optimize() } else { filter }.build();
+                let arrays = self.columns.iter().map(|array| filter.filter(array));
+                sink(Self { rows, columns: arrays.collect::<Result<_, _>>().map_err(Error::new)? })
+            }
+        }
+    }
 }
 
 pub type BatchSink<'a> = dyn FnMut(Batch) -> Result<()> + 'a;
@@ -36,6 +58,24 @@ pub trait DataFile: Send + Sync {
     /// Hands the rows of one split to `sink`, in order. `columns` are distinct positions in
     /// [`Self::columns`], in the order wanted; with none, the batches only count rows.
     fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()>;
+
+    /// For each of `splits`, the rows that the file's statistics do not rule out. The predicate's
+    /// positions are in [`Self::columns`], and its types may be wider than theirs.
+    fn select(&self, splits: &[usize], _predicate: &Predicate) -> Result<Vec<Selection>> {
+        Ok(vec![Selection::All; splits.len()])
+    }
+
+    /// As [`Self::read`], but exactly the rows that [`Self::select`] gave, so that the caller knows
+    /// the number of each. A file that has its own `select` needs its own of this too.
+    fn read_selected(
+        &self,
+        split: usize,
+        _selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
+        self.read(split, columns, sink)
+    }
 
     /// What a person should know about how the file was understood, such as a skipped title.
     fn notes(&self) -> Vec<String> {

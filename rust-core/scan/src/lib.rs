@@ -10,6 +10,7 @@ pub mod json;
 mod options;
 pub mod orc;
 mod parquet;
+mod selection;
 mod spark;
 mod storage;
 mod table;
@@ -21,6 +22,7 @@ pub use data_file::{Batch, BatchSink, DataFile, Extent};
 pub use directory::{Source, Warehouse};
 pub use format::Format;
 pub use options::{DateOrder, TextOptions};
+pub use selection::{Selection, Skipped};
 pub use storage::{Entry, JobAccess, Location, OpenFile, Storage, StoredFile};
 pub use table::{Split, Table};
 

@@ -1,17 +1,24 @@
 //! A table: its files under one schema, with the partition keys as its last columns.
 
+mod filtered;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, DictionaryArray, Int32Array, NullArray, StringArray};
+use combwise_core::buckets::Bucketing;
 use combwise_core::{
     Cells, Context, Error, Field, HiveType, Result, bail, field_names, find_name, match_names,
 };
 use rayon::prelude::*;
 
+use self::filtered::Filtered;
 use crate::directory::Listed;
-use crate::{Batch, BatchSink, DataFile, Format, Source, StoredFile, TextOptions, delimited};
+use crate::{
+    Batch, BatchSink, DataFile, Format, Selection, Skipped, Source, StoredFile, TextOptions,
+    delimited,
+};
 
 /// Thousands of files could each have something to say.
 const MAX_NOTES: usize = 50;
@@ -25,6 +32,8 @@ pub struct Table {
     partition_values: Vec<ArrayRef>,
     clashes: BTreeMap<String, Error>,
     notes: Vec<String>,
+    filtered: Option<Filtered>,
+    skipped: Skipped,
     /// Dropped with the table.
     _guard: Option<Arc<dyn Send + Sync>>,
 }
@@ -49,6 +58,8 @@ pub(crate) struct TableFile {
     pub bytes: u64,
     /// Where each of the table's stored columns is in this file.
     pub positions: Vec<Option<usize>>,
+    /// The bucket that its name gives it.
+    pub bucket: Option<(Bucketing, u32)>,
 }
 
 /// A part of a table that can be read on its own.
@@ -93,7 +104,18 @@ impl Table {
         });
         let notes = notes(contents.notes, &files, &columns);
         columns.extend(contents.keys);
-        Self { name, sql_name, columns, files, partition_values, clashes, notes, _guard: None }
+        Self {
+            name,
+            sql_name,
+            columns,
+            files,
+            partition_values,
+            clashes,
+            notes,
+            filtered: None,
+            skipped: Skipped::default(),
+            _guard: None,
+        }
     }
 
     /// Keeps `guard`, such as a lock on the table, for as long as the table can be read.
@@ -156,17 +178,23 @@ impl Table {
         &self.notes
     }
 
-    /// In the order of the rows.
+    /// In the order of the rows, without those in which a filter can match nothing.
     pub fn splits(&self) -> Vec<Split> {
         let of_file = |(at, file): (usize, &TableFile)| {
             let (parts, size) = (file.data.splits(), file.bytes);
             (0..parts).map(move |part| Split { file: at, part, bytes: size.div_ceil(parts as u64) })
         };
-        self.files.iter().enumerate().flat_map(of_file).collect()
+        let all = self.files.iter().enumerate().flat_map(of_file);
+        all.filter(|split| !self.is_skipped(split)).collect()
     }
 
-    /// Hands one split's rows to `sink`. `columns` are distinct positions in [`Self::columns`].
-    pub fn read(&self, split: Split, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+    fn read_selected(
+        &self,
+        split: Split,
+        selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         columns.iter().try_for_each(|&column| self.check_column(column))?;
         let file = &self.files[split.file];
         let in_file = |column: usize| file.positions.get(column).copied().flatten();
@@ -175,17 +203,22 @@ impl Table {
             self.partition_values.iter().map(|values| values.slice(split.file, 1)).collect();
         // The sink's own errors are not the file's fault, so they do not get its name.
         let mut sunk = Ok(());
-        let read = file.data.read(split.part, &stored, &mut |Batch { rows, columns: arrays }| {
-            let mut arrays = arrays.into_iter();
-            let array = |&column: &usize| match column.checked_sub(file.positions.len()) {
-                Some(key) => repeated(&partition[key], rows),
-                None => in_file(column)
-                    .and_then(|_| arrays.next())
-                    .unwrap_or_else(|| Arc::new(NullArray::new(rows))),
-            };
-            sunk = sink(Batch { rows, columns: columns.iter().map(array).collect() });
-            sunk.clone()
-        });
+        let read = file.data.read_selected(
+            split.part,
+            selection,
+            &stored,
+            &mut |Batch { rows, columns: arrays }| {
+                let mut arrays = arrays.into_iter();
+                let array = |&column: &usize| match column.checked_sub(file.positions.len()) {
+                    Some(key) => repeated(&partition[key], rows),
+                    None => in_file(column)
+                        .and_then(|_| arrays.next())
+                        .unwrap_or_else(|| Arc::new(NullArray::new(rows))),
+                };
+                sunk = sink(Batch { rows, columns: columns.iter().map(array).collect() });
+                sunk.clone()
+            },
+        );
         sunk.and(read.context(|| &file.stored))
     }
 }
@@ -247,7 +280,7 @@ pub(crate) fn formats_of(files: &[StoredFile]) -> Result<Vec<Format>> {
 
 impl TableFile {
     pub fn new(stored: StoredFile, format: Format, data: Box<dyn DataFile>) -> Self {
-        Self { bytes: stored.size(), stored, format, data, positions: Vec::new() }
+        Self { bytes: stored.size(), stored, format, data, positions: Vec::new(), bucket: None }
     }
 
     /// Keeps the order of `files`.

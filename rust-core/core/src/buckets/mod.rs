@@ -4,10 +4,11 @@ mod hash;
 
 use std::collections::BTreeSet;
 
+use arrow_array::ArrayRef;
 pub use hash::BucketHash;
 
-use crate::Field;
 use crate::filter::{Predicate, Scalar};
+use crate::{Field, Result};
 
 /// With more combinations of keys than this, every bucket is read.
 const MAX_COMBINATIONS: usize = 10_000;
@@ -41,16 +42,25 @@ impl Bucketing {
         (0..combinations).map(bucket).collect()
     }
 
-    /// The bucket of each file of a partition, if all are named as Hive names them: `000003_0`,
-    /// `000003_0_copy_1` or `bucket_00003`. One that is not shows that something else wrote there.
-    pub fn of_files<'a>(&self, names: impl Iterator<Item = &'a str>) -> Option<Vec<u32>> {
-        let bucket = |name: &str| {
-            let (digits, _) = match name.strip_prefix("bucket_") {
-                Some(rest) => rest.split_once('_').unwrap_or((rest, "")),
-                None => name.split_once('_').filter(|(digits, _)| digits.len() == 6)?,
-            };
-            digits.parse().ok().filter(|&bucket| bucket < self.count)
+    /// The bucket of a file that is named as Hive names them: `000003_0`, `000003_0_copy_1` or
+    /// `bucket_00003`.
+    pub fn of_file(&self, name: &str) -> Option<u32> {
+        let (digits, _) = match name.strip_prefix("bucket_") {
+            Some(rest) => rest.split_once('_').unwrap_or((rest, "")),
+            None => name.split_once('_').filter(|(digits, _)| digits.len() == 6)?,
         };
-        names.map(bucket).collect()
+        digits.parse().ok().filter(|&bucket| bucket < self.count)
+    }
+
+    /// Whether all of these rows belong in `bucket`. `keys` has an array for each key.
+    pub fn holds(&self, bucket: u32, keys: &[ArrayRef], columns: &[Field]) -> Result<bool> {
+        let types: Vec<_> = self.columns.iter().map(|&at| &columns[at].hive_type).collect();
+        let values =
+            keys.iter().zip(&types).map(|(array, hive_type)| Scalar::all(array, hive_type));
+        let values = values.collect::<Result<Vec<_>>>()?;
+        Ok((0..values.first().map_or(0, Vec::len)).all(|row| {
+            let keys = types.iter().copied().zip(values.iter().map(|values| values[row].as_ref()));
+            self.version.bucket(keys, self.count) == Some(bucket)
+        }))
     }
 }

@@ -24,6 +24,8 @@ const MAX_LISTED_PAIRS: usize = 2_000_000;
 pub struct JoinOptions {
     /// The memory of the whole job, in bytes.
     pub memory: usize,
+    /// For each table, the positions of the columns to search.
+    pub columns: Vec<Vec<usize>>,
     /// List every pair of columns from different tables, and not only the likely joins.
     pub all_pairs: bool,
     /// List the pairs whose names are at least this alike, whatever their values.
@@ -61,8 +63,8 @@ pub fn joins(tables: &[Table], options: &JoinOptions, progress: &dyn Progress) -
     let (mut survey, scan_budget) =
         (Survey::new(options.memory / 2, lists_all), options.memory / 4);
     let mut errors = Vec::new();
-    for table in tables {
-        let failed = survey.add(table, scan_budget, progress);
+    for (table, columns) in tables.iter().zip(&options.columns) {
+        let failed = survey.add(table, columns, scan_budget, progress);
         errors.extend(failed.into_iter().map(|error| (table.name().to_owned(), error)));
     }
     let search = Search::new(&survey.tables, options.wordnet.as_ref());

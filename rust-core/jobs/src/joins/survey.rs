@@ -35,6 +35,7 @@ impl Survey {
     pub fn add(
         &mut self,
         table: &Table,
+        columns: &[usize],
         scan_budget: usize,
         progress: &dyn Progress,
     ) -> Vec<ColumnError> {
@@ -46,7 +47,7 @@ impl Survey {
             fields,
         });
         let is_scalar = |&at: &usize| !table.columns()[at].hive_type.is_nested();
-        let columns = &(0..table.columns().len()).filter(is_scalar).collect::<Vec<_>>();
+        let columns = &columns.iter().copied().filter(is_scalar).collect::<Vec<_>>();
         let survey = Mutex::new(self);
         let results = summarize(table, columns, scan_budget, progress, &|column, summary| {
             let rows = summary.rows();

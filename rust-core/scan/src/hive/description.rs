@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use combwise_core::{Context, Field, HiveType, Result, bail};
+use combwise_core::buckets::{BucketHash, Bucketing};
+use combwise_core::{Context, Field, HiveType, Result, bail, field_names, find_name};
 use serde::{Deserialize, Serialize};
 
 use super::acid::Snapshot;
@@ -78,6 +79,20 @@ pub struct Buckets {
     pub columns: Vec<String>,
     /// The table's `bucketing_version`.
     pub version: u8,
+}
+
+impl Buckets {
+    /// `None` if a key is not among the table's `columns`, or the hash is unknown.
+    pub fn of(&self, columns: &[Field]) -> Option<Bucketing> {
+        let names = field_names(columns);
+        let keys = self.columns.iter().map(|key| find_name(names.iter().copied(), key));
+        let version = match self.version {
+            1 => BucketHash::HiveV1,
+            2 => BucketHash::HiveV2,
+            _ => return None,
+        };
+        Some(Bucketing { columns: keys.collect::<Option<_>>()?, count: self.count, version })
+    }
 }
 
 /// The pairs of input format and SerDe that can be read.

@@ -1,9 +1,10 @@
 //! A file seen through its table's columns, which may have changed since it was written.
 
+use combwise_core::filter::{Column, Predicate};
 use combwise_core::{Context, Error, Field, Result, field_names, match_names};
 
-use super::convert::{check, convert};
-use crate::{Batch, BatchSink, DataFile, Format};
+use super::convert::{check, convert, is_same};
+use crate::{Batch, BatchSink, DataFile, Format, Selection};
 
 pub(super) struct Evolved {
     file: Box<dyn DataFile>,
@@ -58,15 +59,44 @@ impl DataFile for Evolved {
     }
 
     fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        self.read_selected(split, &Selection::All, columns, sink)
+    }
+
+    fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
+        // Other conversions may reorder values, or make nulls of them.
+        let place = |column: &Column| {
+            let position = self.sources[column.position];
+            let (from, to) = (
+                &self.file.columns()[position].hive_type,
+                &self.columns[column.position].hive_type,
+            );
+            let is_exact = [from, to].iter().all(|of| of.is_numeric() && !of.is_floating());
+            (is_exact || is_same(from, to)).then(|| Column { position, ..column.clone() })
+        };
+        self.file.select(splits, &predicate.moved(&place))
+    }
+
+    fn read_selected(
+        &self,
+        split: usize,
+        selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         let stored: Vec<usize> = columns.iter().map(|&at| self.sources[at]).collect();
-        self.file.read(split, &stored, &mut |Batch { rows, columns: arrays }| {
-            let converted = arrays.iter().zip(columns).map(|(array, &at)| {
-                let (from, to) = (&self.file.columns()[self.sources[at]], &self.columns[at]);
-                convert(array, &from.hive_type, &to.hive_type, self.format)
-                    .context(|| format!("column {}", to.name))
-            });
-            sink(Batch { rows, columns: converted.collect::<Result<_>>()? })
-        })
+        self.file.read_selected(
+            split,
+            selection,
+            &stored,
+            &mut |Batch { rows, columns: arrays }| {
+                let converted = arrays.iter().zip(columns).map(|(array, &at)| {
+                    let (from, to) = (&self.file.columns()[self.sources[at]], &self.columns[at]);
+                    convert(array, &from.hive_type, &to.hive_type, self.format)
+                        .context(|| format!("column {}", to.name))
+                });
+                sink(Batch { rows, columns: converted.collect::<Result<_>>()? })
+            },
+        )
     }
 
     fn notes(&self) -> Vec<String> {

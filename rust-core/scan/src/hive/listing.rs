@@ -1,14 +1,46 @@
 //! Finds the files of a table.
 
-use combwise_core::Result;
+use combwise_core::filter::Predicate;
+use combwise_core::{Context, Field, Result};
 use rayon::prelude::*;
 
 use super::files::{FileRef, children, files_under};
 use super::piece::{Group, PlannedFile, Reading, Shared};
-use super::{Description, Partition, Piece, acid};
+use super::{Column, Description, Partition, Piece, acid, values};
 use crate::{Location, Storage};
 
 impl Description {
+    /// Drops the partitions that a filter rules out, so that they are never listed, and returns
+    /// their number. `bind` gets the table's columns. The opened table still needs [`Table::filter`].
+    ///
+    /// [`Table::filter`]: crate::Table::filter
+    pub fn prune(
+        &mut self,
+        bind: impl FnOnce(&[Field]) -> Result<Option<Predicate>>,
+    ) -> Result<u64> {
+        self.check_readable()?;
+        let (columns, keys) =
+            (Column::fields(&self.shown_columns())?, Column::fields(&self.partition_keys)?);
+        let Some(predicate) = bind(&[&columns[..], &keys].concat())?.filter(|_| !keys.is_empty())
+        else {
+            return Ok(0);
+        };
+        let arrays = keys.iter().enumerate().map(|(at, key)| {
+            let texts =
+                self.partitions.iter().map(|partition| partition.values.get(at)?.as_deref());
+            let texts: Vec<_> = texts.map(|text| text.map(str::as_bytes)).collect();
+            values::parse(&texts, &key.hive_type).context(|| &key.name)
+        });
+        let (arrays, all) = (arrays.collect::<Result<Vec<_>>>()?, self.partitions.len());
+        for (at, partition) in std::mem::take(&mut self.partitions).into_iter().enumerate() {
+            let key = |column: usize| Some(arrays[column.checked_sub(columns.len())?].slice(at, 1));
+            if predicate.given(&key)?.as_constant() != Some(false) {
+                self.partitions.push(partition);
+            }
+        }
+        Ok((all - self.partitions.len()) as u64)
+    }
+
     /// The whole table. The only files that this opens are the markers of a transactional table,
     /// and those of its original files whose rows must be counted to apply a delete.
     pub fn list(&self, storage: &Storage) -> Result<Piece> {

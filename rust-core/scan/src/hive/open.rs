@@ -91,6 +91,7 @@ impl Piece {
             acid::kept_rows(storage, group, &mut parts, &snapshot.write_ids)?;
         }
         let (mut files, mut clashes) = (Vec::new(), Vec::new());
+        let bucketing = self.descriptor(group).and_then(|own| own.buckets.as_ref()?.of(columns));
         for (((stored, format), part), planned) in places.into_iter().zip(parts).zip(&group.files) {
             let mut data: Box<dyn DataFile> = Box::new(part);
             if let Some(descriptor) = self.descriptor(group) {
@@ -101,8 +102,14 @@ impl Piece {
                 clashes.extend(evolved.clashes().map(placed));
                 data = Box::new(evolved);
             }
-            files
-                .push(TableFile { bytes: planned.bytes(), ..TableFile::new(stored, format, data) });
+            let bucket = bucketing.clone().and_then(|bucketing| {
+                bucketing.of_file(planned.file.name()).map(|bucket| (bucketing, bucket))
+            });
+            files.push(TableFile {
+                bytes: planned.bytes(),
+                bucket,
+                ..TableFile::new(stored, format, data)
+            });
         }
         Ok((files, clashes))
     }

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use arrow_array::BooleanArray;
-use arrow_select::filter::FilterBuilder;
-use combwise_core::{Error, Field, Result};
+use arrow_buffer::BooleanBufferBuilder;
+use combwise_core::filter::{Column, Predicate};
+use combwise_core::{Field, Result};
 
 use super::acid::{EVENT_COLUMNS, Kept};
-use crate::{Batch, BatchSink, DataFile};
+use crate::{BatchSink, DataFile, Selection};
 
 pub(super) struct Part {
     pub file: Box<dyn DataFile>,
@@ -39,24 +39,37 @@ impl DataFile for Part {
     }
 
     fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        self.read_selected(split, &Selection::All, columns, sink)
+    }
+
+    fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
+        let splits: Vec<usize> = splits.iter().map(|&at| self.splits[at]).collect();
+        let place = |column: &Column| {
+            Some(Column { position: column.position + self.hidden(), ..column.clone() })
+        };
+        self.file.select(&splits, &predicate.moved(&place))
+    }
+
+    fn read_selected(
+        &self,
+        split: usize,
+        selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         let columns: Vec<usize> = columns.iter().map(|at| at + self.hidden()).collect();
         let Some(Some(kept)) = self.kept.get(split) else {
-            return self.file.read(self.splits[split], &columns, sink);
+            return self.file.read_selected(self.splits[split], selection, &columns, sink);
         };
-        let mut done = 0;
-        self.file.read(self.splits[split], &columns, &mut |batch| {
-            let kept = BooleanArray::new(kept.slice(done, batch.rows), None);
+        let mut selected = BooleanBufferBuilder::new(0);
+        for range in selection.ranges(kept.len()) {
+            selected.append_buffer(&kept.slice(range.start, range.len()));
+        }
+        let (kept, mut done) = (selected.finish(), 0);
+        self.file.read_selected(self.splits[split], selection, &columns, &mut |batch| {
+            let kept = kept.slice(done, batch.rows);
             done += batch.rows;
-            match kept.true_count() {
-                0 => Ok(()),
-                rows if rows == batch.rows => sink(batch),
-                rows => {
-                    let filter = FilterBuilder::new(&kept).optimize().build();
-                    let arrays = batch.columns.iter().map(|array| filter.filter(array));
-                    let columns = arrays.collect::<Result<_, _>>().map_err(Error::new)?;
-                    sink(Batch { rows, columns })
-                }
-            }
+            batch.send_kept(kept, sink)
         })
     }
 
