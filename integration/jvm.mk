@@ -7,6 +7,7 @@ HIVE ?= hive-4.1
 KILLS ?= 100
 MATRIX ?= hive-3.1 hive-4.0 hive-4.2 spark-3.5
 
+COMMA := ,
 JVM_BUILD := integration/engines/target
 JVM_MVN = $(MVN) -Dnative.directory="$(BUILD)/release"
 JVM_RUN = "$(if $(JAVA_HOME),$(JAVA_HOME)/bin/)java" -Dcombwise.jdks="$(JDKS)" -cp $(JVM_BUILD)/classes
@@ -15,7 +16,7 @@ class_paths = $(1:%=$(JVM_BUILD)/%.classpath)
 test_on = $(JVM_MVN) -pl integration/engines test -Dcombwise.root="$(CURDIR)" \
 	-Dcombwise.jdks="$(JDKS)" -Dcombwise.engines="$(1)" $(2)
 
-.PHONY: jar launchers test-java hook-tools test-hook test-cluster test-kills test-matrix demo-hive bench-sql lint-java
+.PHONY: jar launchers test-java test-tables hook-tools test-hook test-cluster test-kills test-matrix demo-hive bench-sql lint-java
 
 jar: ## Build hive-udfs/target/combwise.jar and atlas-hook/target/combwise-hook.jar
 	@cargo build --release --locked -p combwise-jni
@@ -26,7 +27,10 @@ launchers: jar
 
 test-java: jar $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive 4.1 and Spark 4
 	$(JVM_MVN) -pl hive-udfs,atlas-hook -am test
-	$(call test_on,$(ENGINES),-DexcludedGroups=hook)
+	$(call test_on,$(ENGINES),-DexcludedGroups=hook$(COMMA)tables)
+
+test-tables: jar combwise $(call schemas,4.1.0) $(call class_paths,$(HIVE)) ## Compare hive:// sources with SELECT * in Hive 4.1
+	$(call test_on,$(HIVE),-Dgroups=tables)
 
 hook-tools: jar combwise $(call schemas,4.1.0)
 	@cargo build --release --locked -p combwise-test-atlas

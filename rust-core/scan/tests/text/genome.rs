@@ -1,24 +1,10 @@
 //! Four public genome files, as spreadsheets saved them, against the csv crate.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
+use super::public::{public_file, say_skipped};
 use super::*;
-
-/// The harness hides `eprintln!` in a test that passes.
-fn say_skipped(reason: &str) {
-    std::io::stderr().write_all(format!("SKIPPED a genome test: {reason}\n").as_bytes()).unwrap();
-}
-
-fn public_file(name: &str) -> Option<PathBuf> {
-    let beside = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/data");
-    let data = std::env::var_os("COMBWISE_TEST_DATA").map_or(beside, PathBuf::from);
-    let path = data.join("genome").join(name);
-    if !path.exists() {
-        say_skipped(&format!("{} is absent; set COMBWISE_TEST_DATA", path.display()));
-    }
-    path.exists().then_some(path)
-}
 
 fn read_path(path: &Path, all_text: bool) -> Table {
     let options = TextOptions { all_text, ..TextOptions::default() };
@@ -63,25 +49,25 @@ fn check(path: &Path, encoding: &'static encoding_rs::Encoding, rows: usize, typ
 
 #[test]
 fn gwas_has_decimal_commas_and_day_first_dates() {
-    let Some(path) = public_file("GWAS_dataset.csv") else { return };
+    let Some(path) = public_file("genome", "GWAS_dataset.csv") else { return };
     check(&path, encoding_rs::UTF_8, 1059, "DisDsssssssiisssssiissiisisffsisssssss").has_no_notes();
 }
 
 #[test]
 fn disgenet_has_separators_in_quotes() {
-    let Some(path) = public_file("DisGeNET_RAW.csv") else { return };
+    let Some(path) = public_file("genome", "DisGeNET_RAW.csv") else { return };
     check(&path, encoding_rs::UTF_8, 2946, "siiiisssssdfiiis").has_no_notes();
 }
 
 #[test]
 fn alzforum_is_not_utf8() {
-    let Some(path) = public_file("AlzForum_dataset.csv") else { return };
+    let Some(path) = public_file("genome", "AlzForum_dataset.csv") else { return };
     check(&path, encoding_rs::WINDOWS_1252, 397, &"s".repeat(14)).notes(&["windows-1252"]);
 }
 
 #[test]
 fn ensembl_ends_in_a_million_empty_rows() {
-    let Some(archive) = public_file("Ensembl_dataset.7z") else { return };
+    let Some(archive) = public_file("genome", "Ensembl_dataset.7z") else { return };
     let folder = tempfile::tempdir().unwrap();
     if Command::new("7z")
         .arg("x")

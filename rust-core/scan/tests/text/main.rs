@@ -7,6 +7,7 @@ mod blocks;
 mod genome;
 mod json_lines;
 mod layouts;
+mod public;
 mod types;
 
 use std::io::Write;

@@ -64,6 +64,9 @@ public final class EngineMain {
       rows.add(new Object[] {ManagementFactory.getRuntimeMXBean().getName().split("@")[0]});
       return rows;
     }
+    if (sql.startsWith(Compactor.RUN)) {
+      return Compactor.run(sql.substring(Compactor.RUN.length()));
+    }
     return sql.equals(HOOK_STATUS) ? hookStatus() : session.run(sql);
   }
 

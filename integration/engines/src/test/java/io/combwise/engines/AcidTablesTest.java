@@ -1,0 +1,182 @@
+package io.combwise.engines;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.hive.metastore.api.AllocateTableWriteIdsRequest;
+import org.apache.hadoop.hive.metastore.api.CommitTxnRequest;
+import org.apache.hadoop.hive.metastore.api.OpenTxnRequest;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The command sees the snapshot of a transactional table that {@code SELECT *} sees. */
+@Tag("tables")
+@ParameterizedClass(name = "{0}")
+@MethodSource("io.combwise.engines.Site#hives")
+class AcidTablesTest {
+  private static final String TRANSACTIONAL = " TBLPROPERTIES ('transactional'='true')";
+
+  private static Differential both;
+
+  @Parameter Engine engine;
+
+  @BeforeParameterizedClassInvocation
+  static void start(Engine engine) throws Exception {
+    both = new Differential(engine);
+  }
+
+  @AfterParameterizedClassInvocation
+  static void stop() {
+    both.close();
+  }
+
+  @Test
+  void changesAndCompactions() throws Exception {
+    both.run(
+        "CREATE TABLE changed (id int, s string) PARTITIONED BY (p int)"
+            + " CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC"
+            + TRANSACTIONAL,
+        "INSERT INTO changed PARTITION (p) SELECT id, s, id % 3 % 2 FROM " + numbers(0, 3000),
+        "UPDATE changed SET s = 'updated' WHERE id % 7 = 0",
+        "DELETE FROM changed WHERE id % 10 = 0",
+        "MERGE INTO changed USING "
+            + numbers(2990, 20)
+            + " ON changed.id = n.id WHEN MATCHED AND n.id = 2999 THEN DELETE"
+            + " WHEN MATCHED THEN UPDATE SET s = 'merged'"
+            + " WHEN NOT MATCHED THEN INSERT VALUES (n.id, n.s, 0)");
+    abort("UPDATE changed SET s = 'aborted' WHERE id < 100");
+    both.assertSame("changed", 2710);
+    compact("changed PARTITION (p=0)", "minor");
+    assertTrue(names("changed/p=0").contains("delete_delta_0000001_"), names("changed/p=0"));
+    compact("changed PARTITION (p=1)", "major");
+    assertTrue(names("changed/p=1").contains("base_"), names("changed/p=1"));
+    both.assertSame("changed", 2710);
+    both.run("ALTER TABLE changed ADD COLUMNS (added int)", "DELETE FROM changed WHERE id < 10");
+    clean();
+    assertFalse(names("changed").contains("delta_0000002_0000002"), names("changed"));
+    both.assertSame("changed", 2701);
+  }
+
+  @Test
+  void originalAndLoadedFilesAndAnOpenTransaction() throws Exception {
+    both.run("CREATE TABLE converted (id int, s string) STORED AS ORC");
+    both.run("INSERT INTO converted SELECT * FROM " + numbers(0, 100));
+    Path loaded = Files.createDirectory(both.hive.home().resolve("loaded"));
+    byte[] plain = Files.readAllBytes(both.directory("converted/000000_0"));
+    both.write("converted/000000_0_copy_2", plain);
+    both.write("converted/000001_0", plain);
+    Files.write(loaded.resolve("000000_0"), plain);
+    both.run(
+        "INSERT INTO converted SELECT * FROM " + numbers(100, 50),
+        "ALTER TABLE converted SET" + TRANSACTIONAL,
+        "LOAD DATA LOCAL INPATH '" + loaded + "' INTO TABLE converted",
+        "DELETE FROM converted WHERE id IN (3, 120)");
+    try (Metastore metastore = new Metastore(both.hive)) {
+      List<Long> open = metastore.client.open_txns(new OpenTxnRequest(1, "u", "h")).getTxn_ids();
+      AllocateTableWriteIdsRequest request = new AllocateTableWriteIdsRequest("default", "converted");
+      request.setTxnIds(open);
+      long id = metastore.client.allocate_table_write_ids(request).getTxnToWriteIds().get(0).getWriteId();
+      both.write(String.format("converted/delta_%07d_%1$07d_0000/000000_0", id), plain);
+      both.run("INSERT INTO converted VALUES (-1, 'after')");
+      both.assertSame("converted", 446);
+      metastore.client.commit_txn(new CommitTxnRequest(open.get(0)));
+    }
+    both.assertSame("converted", 546);
+
+    String directory = both.directory("converted").toString();
+    Combwise bare = new Combwise(both.command("cat", directory));
+    assertTrue(bare.status == 2 && bare.errors.contains("--assume-committed"), bare.toString());
+    Combwise assumed = new Combwise(both.command("cat", directory, "--assume-committed"));
+    assertEquals(1 + 546, assumed.output.split("\n").length, assumed.errors);
+  }
+
+  @Test
+  void insertOnly() throws Exception {
+    both.run(
+        "CREATE TABLE appended (id int, s string) STORED AS TEXTFILE"
+            + " TBLPROPERTIES ('transactional'='true', 'transactional_properties'='insert_only')",
+        "INSERT INTO appended VALUES (1, 'replaced')",
+        "INSERT OVERWRITE TABLE appended VALUES (2, 'b')",
+        "INSERT INTO appended SELECT 3, 'c' UNION ALL SELECT 4, 'd'");
+    abort("INSERT INTO appended VALUES (5, 'aborted')");
+    abort("INSERT OVERWRITE TABLE appended VALUES (6, 'aborted')");
+    both.assertSame("appended", 3);
+  }
+
+  @Test
+  void theLockIsHeldWhileRowsAreReadAndGoesWithTheCommand() throws Exception {
+    both.run(
+        "CREATE TABLE locked (id int, s string) STORED AS ORC" + TRANSACTIONAL,
+        "INSERT INTO locked SELECT * FROM " + numbers(0, 50_000));
+    for (boolean isKilled : new boolean[] {false, true}) {
+      // It cannot end until its rows have been taken from the pipe.
+      Process cat = both.command("cat", "hive://default/locked").start();
+      try {
+        assertEquals('i', cat.getInputStream().read());
+        List<String> lock = locks().get(0);
+        assertTrue(lock.contains("SHARED_READ") && lock.contains("ACQUIRED"), lock.toString());
+        if (isKilled) {
+          Site.eventually(() -> assertFalse(locks().contains(lock), "no heartbeat"));
+          assertEquals(1, locks().size());
+          cat.destroyForcibly();
+          Site.eventually(() -> assertEquals(Collections.emptyList(), locks()));
+        } else {
+          assertEquals(50_001, Combwise.text(cat.getInputStream()).split("\n").length);
+          assertEquals(0, cat.waitFor());
+          assertEquals(Collections.emptyList(), locks());
+        }
+      } finally {
+        cat.destroyForcibly();
+      }
+    }
+    Combwise failed = new Combwise(both.command("cat", "hive://default/locked", "--columns", "no"));
+    assertEquals(2, failed.status);
+    assertEquals(Collections.emptyList(), locks());
+  }
+
+  private static List<List<String>> locks() throws Exception {
+    return both.hive.run("SHOW LOCKS locked").values().stream()
+        .filter(row -> row.contains("combwise"))
+        .collect(Collectors.toList());
+  }
+
+  /** A subquery {@code n} with the columns {@code id} and {@code s}. */
+  private static String numbers(int first, int count) {
+    return String.format(
+        "(SELECT at + %d AS id, concat('row ', at) AS s"
+            + " FROM (SELECT posexplode(split(space(%d), ' ')) AS (at, blank)) e) n",
+        first, count - 1);
+  }
+
+  /** Hive writes the statement's files, and then rolls its transaction back. */
+  private static void abort(String sql) throws Exception {
+    both.run("SET hive.in.test=true", "SET hive.test.rollbacktxn=true");
+    both.run(sql, "SET hive.test.rollbacktxn=false", "SET hive.in.test=false");
+  }
+
+  private static void compact(String target, String kind) throws Exception {
+    both.run("ALTER TABLE " + target + " COMPACT '" + kind + "'", Compactor.RUN + "Worker");
+  }
+
+  private static void clean() throws Exception {
+    both.run(Compactor.RUN + "Cleaner");
+  }
+
+  private static String names(String directory) throws Exception {
+    try (Stream<Path> paths = Files.walk(both.directory(directory), 2)) {
+      return paths.map(path -> path.getFileName().toString()).collect(Collectors.joining(" "));
+    }
+  }
+}
