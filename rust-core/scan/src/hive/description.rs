@@ -68,6 +68,8 @@ pub struct Descriptor {
     pub by_position: bool,
     /// The zone in which Hive shows a Parquet instant as a `timestamp`. UTC if there is none.
     pub time_zone: Option<String>,
+    /// Whether old dates are Julian in a file that names no calendar. Unset, it is as for a path.
+    pub hybrid_calendar: Option<bool>,
     pub buckets: Option<Buckets>,
 }
 

@@ -71,7 +71,8 @@ impl DataFile for Evolved {
                 &self.columns[column.position].hive_type,
             );
             let is_exact = [from, to].iter().all(|of| of.is_numeric() && !of.is_floating());
-            (is_exact || is_same(from, to)).then(|| Column { position, ..column.clone() })
+            let is_widened = is_exact && from.widen(to).as_ref() == Ok(to);
+            (is_widened || is_same(from, to)).then(|| Column { position, ..column.clone() })
         };
         self.file.select(splits, &predicate.moved(&place))
     }

@@ -130,11 +130,11 @@ impl Piece {
             },
         };
         let (file, holds_events) = match (encoding, descriptor) {
-            (Encoding::Orc, _) if planned.history.is_some() => orc::open_transactional(stored)?,
-            (Encoding::Orc, _) => (orc::open(stored)?, false),
+            (Encoding::Orc, _) => {
+                orc::open_in_table(stored, descriptor.and_then(|own| own.hybrid_calendar))?
+            }
             (Encoding::Parquet, _) | (_, None) => {
-                let zone = descriptor.and_then(|descriptor| descriptor.time_zone.as_deref());
-                (parquet::open_in_zone(stored, zone)?, false)
+                (parquet::open_in_table(stored, descriptor)?, false)
             }
             (_, Some(descriptor)) => {
                 let declared = descriptor.columns.as_ref().unwrap_or(&self.shared.columns);
@@ -142,8 +142,7 @@ impl Piece {
                 (text::open(stored, descriptor, columns)?, false)
             }
         };
-        if encoding == Encoding::Orc && planned.history.is_none() && orc::is_events(file.columns())
-        {
+        if holds_events && planned.history.is_none() {
             bail!("this file holds a transactional table's events, but its table is not one");
         }
         Ok((encoding.format(), Part::new(file, holds_events, &planned.range)))

@@ -33,8 +33,14 @@ pub fn open(file: &StoredFile) -> Result<Box<dyn DataFile>> {
 
 /// Like [`open`], but if the file holds a transactional table's events, the fields of their rows
 /// take the place of the column `row`. Says whether it does.
-pub(crate) fn open_transactional(file: &StoredFile) -> Result<(Box<dyn DataFile>, bool)> {
+pub(crate) fn open_in_table(
+    file: &StoredFile,
+    hybrid_calendar: Option<bool>,
+) -> Result<(Box<dyn DataFile>, bool)> {
     let mut tail = Tail::read(file)?;
+    if let Some(assumed) = hybrid_calendar.filter(|_| !tail.names_its_calendar) {
+        tail.hybrid_calendar = assumed;
+    }
     let holds_events = is_events(&tail.schema.fields);
     if holds_events {
         tail.schema.unnest_last();

@@ -23,6 +23,7 @@ pub struct Tail {
     /// The ids of the types at which encryption starts.
     pub encrypted: Vec<u32>,
     pub hybrid_calendar: bool,
+    pub names_its_calendar: bool,
     /// The unstable 2.0 format stores decimals of up to 18 digits as integers.
     pub decimals_as_integers: bool,
 }
@@ -88,6 +89,7 @@ impl Tail {
             stripes,
             encrypted: variants.map(|variant| variant.root()).collect(),
             hybrid_calendar: footer.calendar != Some(CalendarKind::ProlepticGregorian as i32),
+            names_its_calendar: footer.calendar.is_some_and(|kind| kind != 0),
             decimals_as_integers,
         })
     }

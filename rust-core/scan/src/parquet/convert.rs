@@ -14,6 +14,7 @@ use jiff::tz::TimeZone;
 use parquet::file::metadata::FileMetaData;
 
 use crate::calendar::{proleptic_days, proleptic_seconds};
+use crate::hive::Descriptor;
 use crate::orc::zone::{YEAR_1900, Zone, find_rules};
 
 const NANOS_PER_SECOND: i64 = 1_000_000_000;
@@ -34,7 +35,8 @@ pub(super) struct Conventions {
 }
 
 impl Conventions {
-    pub fn of(file: &FileMetaData, reader_zone: Option<&str>) -> Result<Self> {
+    pub fn of(file: &FileMetaData, hive: Option<&Descriptor>) -> Result<Self> {
+        let reader_zone = hive.and_then(|hive| hive.time_zone.as_deref());
         let entry = |key: &str| file.key_value_metadata()?.iter().find(|entry| entry.key == key);
         let value = |key: &str| entry(key)?.value.as_deref();
         let spark_before = |releases: &[&str]| {
@@ -45,7 +47,9 @@ impl Conventions {
         let hive_zone = value("writer.time.zone");
         let is_from_java = file.created_by().is_some_and(|writer| writer.starts_with("parquet-mr"));
         Ok(Self {
-            hybrid_dates: old_spark || value("writer.date.proleptic") == Some("false"),
+            hybrid_dates: (value("writer.date.proleptic").map(|stated| stated == "false"))
+                .or(hive.and_then(|hive| hive.hybrid_calendar))
+                .unwrap_or(old_spark),
             hybrid_instants: old_spark,
             hybrid_int96: hive_zone.is_some()
                 || spark_before(&["2.", "3.0."])

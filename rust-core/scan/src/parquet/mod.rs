@@ -14,6 +14,7 @@ use parquet::file::metadata::{
     ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 
+use crate::hive::Descriptor;
 use crate::{Batch, BatchSink, DataFile, Extent, StoredFile};
 use convert::Conventions;
 use source::{Pages, read_footer};
@@ -32,18 +33,18 @@ struct ParquetFile {
 }
 
 pub fn open(file: &StoredFile) -> Result<Box<dyn DataFile>> {
-    open_in_zone(file, None)
+    open_in_table(file, None)
 }
 
-/// With a zone, instants become the times that a Hive in that zone shows for them.
-pub fn open_in_zone(file: &StoredFile, zone: Option<&str>) -> Result<Box<dyn DataFile>> {
+/// With a descriptor, dates and instants are what its Hive shows for them.
+pub fn open_in_table(file: &StoredFile, hive: Option<&Descriptor>) -> Result<Box<dyn DataFile>> {
     let options = ParquetMetaDataOptions::new()
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
     let footer = guarded(|| read_footer(file))?;
     let footer =
         guarded(|| ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)))?;
-    let conventions = Conventions::of(footer.file_metadata(), zone)?;
+    let conventions = Conventions::of(footer.file_metadata(), hive)?;
     let (columns, metadata) = guarded(|| schema::plan(footer))?;
     Ok(Box::new(ParquetFile { file: file.clone(), metadata, columns, conventions }))
 }

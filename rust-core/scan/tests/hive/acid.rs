@@ -177,6 +177,9 @@ fn old_dates_are_as_stated() {
         ("out_of_range_timestamp.orc", "ts timestamp", "1300-01-01 00:00:00"),
     ] {
         let Some(table) = assemble(&[("0", &format!("impala/{file}"))]) else { return };
-        assert_eq!(read(&describe(table.path(), &[column], orc())).unwrap().join(" "), stated);
+        let mut storage = orc();
+        // Only Hive 2 wrote the dates.
+        storage["hybrid_calendar"] = column.ends_with("date").into();
+        assert_eq!(read(&describe(table.path(), &[column], storage)).unwrap().join(" "), stated);
     }
 }

@@ -6,6 +6,7 @@ use arrow_array::ArrayRef;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_schema::DataType;
+use combwise_core::filter::Filter;
 use combwise_core::{Context, Error, Result, bail};
 
 use super::{RowId, ValidIds};
@@ -15,6 +16,10 @@ use crate::{DataFile, Storage, StoredFile, orc};
 const BLOCK_ROWS: i64 = 256;
 /// They take about 230 MiB.
 const MAX_BLOCKS: usize = 3_500_000;
+
+/// Blocks that are less than an ORC row group apart share a test.
+const MAX_GAP_BLOCKS: u64 = 40;
+const MAX_TESTS: usize = 100;
 
 type Bits = [u64; BLOCK_ROWS as usize / 64];
 
@@ -53,6 +58,31 @@ impl Deletes {
                 Ok(())
             })
         })
+    }
+
+    /// Whether any of `count` consecutive rows may be deleted.
+    pub fn may_touch(&self, first: RowId, count: i64) -> bool {
+        let mut blocks = first.row / BLOCK_ROWS..=(first.row + count) / BLOCK_ROWS;
+        blocks.any(|row| self.blocks.contains_key(&RowId { row, ..first }))
+    }
+
+    /// A condition on events that holds for every deleted row, unless it would be long.
+    pub fn as_filter(&self) -> Option<Filter> {
+        let mut blocks: Vec<_> =
+            self.blocks.keys().map(|id| (id.write_id, id.bucket, id.row)).collect();
+        blocks.sort_unstable();
+        let runs =
+            blocks.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1) && b.2.abs_diff(a.2) <= MAX_GAP_BLOCKS);
+        let test = |run: &[(i64, i64, i64)]| {
+            let ((write_id, bucket, first), (.., last)) = (run[0], run[run.len() - 1]);
+            let (first, last) = (first * BLOCK_ROWS, last * BLOCK_ROWS + (BLOCK_ROWS - 1));
+            format!(
+                "(originalTransaction = {write_id} AND `bucket` = {bucket} \
+                 AND rowId BETWEEN {first} AND {last})"
+            )
+        };
+        let tests: Vec<String> = runs.take(MAX_TESTS + 1).map(test).collect();
+        (tests.len() <= MAX_TESTS).then(|| tests.join(" OR ").parse().ok())?
     }
 
     /// Tells whether a row is deleted, quickly if rows are asked for in order.

@@ -160,7 +160,9 @@ public final class TableDescription {
               && conf.getBoolean(
                   "orc.force.positional.evolution",
                   HiveObjects.TABLES_HAVE_IDS || isSet("orc.force.positional.evolution")));
+      calendar(json, "orc.proleptic.gregorian.default");
     } else if (format.endsWith(".MapredParquetInputFormat")) {
+      calendar(json, "hive.parquet.date.proleptic.gregorian.default");
       String byIndex = "parquet.column.index.access";
       json.put("by_position", conf.getBoolean(byIndex, isSet(byIndex)))
           .put("time_zone", TimeZone.getDefault().getID());
@@ -179,6 +181,11 @@ public final class TableDescription {
                   .strings("columns", storage.getBucketCols())
                   .put("version", "2".equals(tableProperties.get("bucketing_version")) ? 2 : 1));
     }
+  }
+
+  /** Hive 3.1 knows only the proleptic calendar, and says so in none of its files. */
+  private void calendar(Json json, String key) {
+    json.put("hybrid_calendar", HiveObjects.TABLES_HAVE_IDS && !conf.getBoolean(key, isSet(key)));
   }
 
   private Map<String, String> textProperties(Map<String, String> own) {

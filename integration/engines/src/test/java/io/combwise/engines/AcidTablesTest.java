@@ -67,6 +67,7 @@ class AcidTablesTest {
     clean();
     assertFalse(names("changed").contains("delta_0000002_0000002"), names("changed"));
     both.assertSame("changed", 2701);
+    both.assertSameWhere("changed", "id IN (7, 14, 20, 2998)", 2);
   }
 
   @Test

@@ -52,13 +52,13 @@ class HiveTablesTest {
     both.run("CREATE TABLE mixed (" + SCALARS + ", " + NESTED + ") PARTITIONED BY (p string, n int)");
     String row =
         "true, 1, 2, 3, 1.1, 2.5e10, 12.34, -12345678901234567890.5, 'é \"x\"', 'abcd', 'a ',"
-            + " '2024-02-29', '2021-07-01 01:02:03.123456789', array(1, NULL),"
+            + " '0001-01-01', '2021-07-01 01:02:03.123456789', array(1, 2),"
             + " map('k', array('', 'v')), named_struct('x', 1, 'y', named_struct('z', 'q'))";
     for (String format : new String[] {"TEXTFILE", "ORC", "PARQUET"}) {
       both.run(
           "ALTER TABLE mixed SET FILEFORMAT " + format,
           "INSERT INTO mixed PARTITION (p, n) SELECT "
-              + row.replace("array(1, NULL)", "array(1, 2)")
+              + row
               + ", concat('"
               + format
               + "', x), n FROM (SELECT stack(2, ' a/b:c%20+=', 7, '', cast(NULL AS int)) AS (x, n)) s");
@@ -77,6 +77,7 @@ class HiveTablesTest {
       both.write(ignored, "true\n".getBytes(UTF_8));
     }
     both.assertSame("mixed", 7);
+    both.assertSameWhere("mixed", "n = 7 AND p <> 'ORC'", 3);
   }
 
   @Test
