@@ -13,9 +13,9 @@ import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.AllocateTableWriteIdsRequest;
 import org.apache.hadoop.hive.metastore.api.CommitTxnRequest;
 import org.apache.hadoop.hive.metastore.api.OpenTxnRequest;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -34,12 +34,12 @@ class AcidTablesTest {
 
   @BeforeParameterizedClassInvocation
   static void start(Engine engine) throws Exception {
-    both = new Differential(engine);
+    both = Differential.of(engine);
   }
 
-  @AfterParameterizedClassInvocation
-  static void stop() {
-    both.close();
+  @AfterEach
+  void check() {
+    both.assertNoDifference();
   }
 
   @Test
@@ -57,17 +57,17 @@ class AcidTablesTest {
             + " WHEN MATCHED THEN UPDATE SET s = 'merged'"
             + " WHEN NOT MATCHED THEN INSERT VALUES (n.id, n.s, 0)");
     abort("UPDATE changed SET s = 'aborted' WHERE id < 100");
-    both.assertSame("changed", 2710);
+    both.compare("changed", 2710);
     compact("changed PARTITION (p=0)", "minor");
     assertTrue(names("changed/p=0").contains("delete_delta_0000001_"), names("changed/p=0"));
     compact("changed PARTITION (p=1)", "major");
     assertTrue(names("changed/p=1").contains("base_"), names("changed/p=1"));
-    both.assertSame("changed", 2710);
+    both.compare("changed", 2710);
     both.run("ALTER TABLE changed ADD COLUMNS (added int)", "DELETE FROM changed WHERE id < 10");
     clean();
     assertFalse(names("changed").contains("delta_0000002_0000002"), names("changed"));
-    both.assertSame("changed", 2701);
-    both.assertSameWhere("changed", "id IN (7, 14, 20, 2998)", 2);
+    both.compare("changed", 2701);
+    both.compareWhere("changed", "id IN (7, 14, 20, 2998)", 2);
   }
 
   @Test
@@ -91,10 +91,10 @@ class AcidTablesTest {
       long id = metastore.client.allocate_table_write_ids(request).getTxnToWriteIds().get(0).getWriteId();
       both.write(String.format("converted/delta_%07d_%1$07d_0000/000000_0", id), plain);
       both.run("INSERT INTO converted VALUES (-1, 'after')");
-      both.assertSame("converted", 446);
+      both.compare("converted", 446);
       metastore.client.commit_txn(new CommitTxnRequest(open.get(0)));
     }
-    both.assertSame("converted", 546);
+    both.compare("converted", 546);
 
     String directory = both.directory("converted").toString();
     Combwise bare = new Combwise(both.command("cat", directory));
@@ -113,7 +113,7 @@ class AcidTablesTest {
         "INSERT INTO appended SELECT 3, 'c' UNION ALL SELECT 4, 'd'");
     abort("INSERT INTO appended VALUES (5, 'aborted')");
     abort("INSERT OVERWRITE TABLE appended VALUES (6, 'aborted')");
-    both.assertSame("appended", 3);
+    both.compare("appended", 3);
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.combwise.engines;
 
+import static org.junit.jupiter.api.Assertions.assertAll;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import com.fasterxml.jackson.core.json.JsonReadFeature;
@@ -20,9 +21,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import org.junit.jupiter.api.function.Executable;
 
 /** A real Hive with transactions, and the comparison of its rows with the command's. */
-final class Differential implements AutoCloseable {
+final class Differential {
   /** Hive does not quote a map's keys unless they are text. */
   private static final ObjectMapper JSON =
       JsonMapper.builder().enable(JsonReadFeature.ALLOW_UNQUOTED_FIELD_NAMES).build();
@@ -30,15 +32,32 @@ final class Differential implements AutoCloseable {
   private static final String QUICK_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC";
   private static final String ZONE = "-Duser.timezone=America/Los_Angeles";
 
+  private static Differential running;
+
   final EngineProcess hive;
 
-  Differential(Engine engine) throws IOException {
+  private final List<Executable> checks = new ArrayList<>();
+
+  /** Tests share a Hive, which ends with this JVM or when another version is asked for. */
+  static Differential of(Engine engine) throws IOException {
+    if (running != null && running.hive.engine() != engine) {
+      running.hive.close();
+      running = null;
+    }
+    if (running == null) {
+      running = new Differential(engine);
+    }
+    return running;
+  }
+
+  private Differential(Engine engine) throws IOException {
     HiveOptions options = new HiveOptions().named("tables").acid();
     options.jvm(QUICK_JVM.split(" ")).jvm("-Xmx1g", ZONE);
     options.set("hive.exec.dynamic.partition.mode", "nonstrict");
     options.set("hive.stats.autogather", false).set("hive.compactor.gather.stats", false);
     options.set("hive.auto.convert.join", false).set("hive.cbo.enable", false);
     options.set("metastore.metadata.transformer.class", " ");
+    options.set("hive.metastore.disallow.incompatible.col.type.changes", false);
     options.set("metastore.compactor.initiator.on", false);
     options.set("metastore.compactor.cleaner.on", false);
     options.set("metastore.txn.opentxn.timeout", "100ms");
@@ -79,21 +98,27 @@ final class Differential implements AutoCloseable {
     return builder;
   }
 
-  /** Checks that both give the same rows, and how many. */
-  void assertSame(String table, int rows, String... options) throws Exception {
-    assertSame(table, "", rows, options);
+  /** Fails with all that the comparisons since the last call have found. */
+  void assertNoDifference() {
+    List<Executable> due = new ArrayList<>(checks);
+    checks.clear();
+    assertAll(due);
   }
 
-  void assertSameWhere(String table, String condition, int rows) throws Exception {
-    assertSame(table, " WHERE " + condition, rows, "--where", condition);
+  /** Both are to give the same rows, and this many. */
+  void compare(String table, int rows, String... options) throws Exception {
+    compare(table, "", rows, options);
   }
 
-  private void assertSame(String table, String clause, int rows, String... options)
+  void compareWhere(String table, String condition, int rows) throws Exception {
+    compare(table, " WHERE " + condition, rows, "--where", condition);
+  }
+
+  private void compare(String table, String clause, int rows, String... options)
       throws Exception {
     ProcessBuilder cat = command("cat", "hive://default/" + table, "--format", "jsonl");
     cat.command().addAll(Arrays.asList(options));
     Combwise ours = new Combwise(cat);
-    assertEquals(0, ours.status, ours.errors);
     Rows theirs = hive.run("SELECT * FROM " + table + clause);
     List<List<String>> columns = hive.run("DESCRIBE " + table).values();
     List<String> expected = new ArrayList<>();
@@ -118,8 +143,9 @@ final class Differential implements AutoCloseable {
       }
       actual.add(line.toString());
     }
-    assertEquals("", differences(expected, actual), table);
-    assertEquals(rows, actual.size(), table);
+    checks.add(() -> assertEquals(0, ours.status, ours.errors));
+    checks.add(() -> assertEquals("", differences(expected, actual), table));
+    checks.add(() -> assertEquals(rows, actual.size(), table));
   }
 
   private static String differences(List<String> expected, List<String> actual) {
@@ -170,10 +196,5 @@ final class Differential implements AutoCloseable {
       default:
         return "'" + text.replace("\n", "<LF>").replace("\r", "<CR>") + "'";
     }
-  }
-
-  @Override
-  public void close() {
-    hive.close();
   }
 }

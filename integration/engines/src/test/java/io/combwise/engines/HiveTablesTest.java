@@ -14,9 +14,9 @@ import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
@@ -39,12 +39,12 @@ class HiveTablesTest {
 
   @BeforeParameterizedClassInvocation
   static void start(Engine engine) throws Exception {
-    both = new Differential(engine);
+    both = Differential.of(engine);
   }
 
-  @AfterParameterizedClassInvocation
-  static void stop() {
-    both.close();
+  @AfterEach
+  void check() {
+    both.assertNoDifference();
   }
 
   @Test
@@ -76,8 +76,8 @@ class HiveTablesTest {
         }) {
       both.write(ignored, "true\n".getBytes(UTF_8));
     }
-    both.assertSame("mixed", 7);
-    both.assertSameWhere("mixed", "n = 7 AND p <> 'ORC'", 3);
+    both.compare("mixed", 7);
+    both.compareWhere("mixed", "n = 7 AND p <> 'ORC'", 3);
   }
 
   @Test
@@ -87,7 +87,6 @@ class HiveTablesTest {
             + " n decimal(9,3), s string, u string, c char(5), dt date, ts timestamp, l bigint,"
             + " st struct<x:int>, a array<int>) PARTITIONED BY (p string)");
     for (String format : new String[] {"TEXTFILE", "ORC", "PARQUET"}) {
-      // Hive's Parquet reader fails on a change to or from text.
       both.run(
           "ALTER TABLE evolved SET FILEFORMAT " + format,
           "INSERT INTO evolved PARTITION (p='"
@@ -101,15 +100,14 @@ class HiveTablesTest {
             + " g float, d double, m decimal(12,4), n decimal(9,3), s string, u varchar(2),"
             + " c string, dt date, ts timestamp, l float, st struct<x:int>, a array<int>,"
             + " added string)");
-    both.assertSame("evolved", 3);
+    both.compare("evolved", 3);
+    // Hive's Parquet reader fails on most of these changes.
     both.run(
-        "SET metastore.disallow.incompatible.col.type.changes=false",
-        "SET metaconf:hive.metastore.disallow.incompatible.col.type.changes=false",
         "ALTER TABLE evolved DROP PARTITION (p='PARQUET')",
         "ALTER TABLE evolved REPLACE COLUMNS (old string, t double, i tinyint, f int, g string,"
             + " d string, m string, n decimal(5,2), s double, u int, c varchar(1), dt timestamp,"
             + " ts string, l smallint, st struct<x:bigint,y:int>, a array<string>)");
-    both.assertSame("evolved", 2);
+    both.compare("evolved", 2);
   }
 
   @Test
@@ -123,11 +121,11 @@ class HiveTablesTest {
         "INSERT INTO by_name SELECT 1, 2, named_struct('x', 3, 'y', 4)",
         "ALTER TABLE by_index CHANGE a c int",
         "ALTER TABLE by_name CHANGE a c int");
-    both.assertSame("by_index", 1);
-    both.assertSame("by_name", 1);
+    both.compare("by_index", 1);
+    both.compare("by_name", 1);
     String other = "orc.force.positional.evolution=" + both.isHive3();
     both.run("SET " + other);
-    both.assertSame("by_name", 1, "--hiveconf", other);
+    both.compare("by_name", 1, "--hiveconf", other);
     both.run("SET orc.force.positional.evolution=" + !both.isHive3());
   }
 
@@ -149,7 +147,7 @@ class HiveTablesTest {
     Stream.concat(Stream.of(values), both.isHive3() ? Stream.empty() : Stream.of(hive4Values))
         .forEach(value -> text.append(String.join("|", Collections.nCopies(14, value)) + "\n"));
     both.write("odd/0", text.append("false|2\rtrue").toString().getBytes(UTF_8));
-    both.assertSame("odd", values.length + (both.isHive3() ? 0 : hive4Values.length) + 4);
+    both.compare("odd", values.length + (both.isHive3() ? 0 : hive4Values.length) + 4);
   }
 
   @Test
@@ -181,7 +179,7 @@ class HiveTablesTest {
       }
       both.write("props/p=packed/" + name, bytes.toByteArray());
     }
-    both.assertSame("props", 8);
+    both.compare("props", 8);
   }
 
   private static void partition(String name, String properties, String lines) throws Exception {
@@ -201,7 +199,7 @@ class HiveTablesTest {
         "1,\"a,b\",\"say \"\"hi\"\"\"\n,,\n\n2\n3,bc\"d\"ef,g,extra\n4, \"lead\" ,\"x\\\"y\"\n"
             + "5,c:\\dir\\\\f,\\N\n\"\",\"\"\"\",é";
     both.write("csv/0", lines.getBytes(UTF_8));
-    both.assertSame("csv", 8);
+    both.compare("csv", 8);
   }
 
   @Test
@@ -221,7 +219,7 @@ class HiveTablesTest {
         "{'b':'no','t':300,'i':'12','l':1.9,'d':'x','m':'1.005','s':{'k':[1, 2]},'v':12345}\n"
             + "{'b':0,'i':true,'s':1.50,'_col3':4,'v':10.0} trailing\n";
     both.write("docs/0", (lines + (both.isHive3() ? "" : coerced)).replace('\'', '"').getBytes(UTF_8));
-    both.assertSame("docs", both.isHive3() ? 3 : 5);
+    both.compare("docs", both.isHive3() ? 3 : 5);
   }
 
   @Test
