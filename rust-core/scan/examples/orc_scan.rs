@@ -1,4 +1,4 @@
-//! Times scans of ORC files to Arrow, on one thread, for `make bench-orc`.
+//! Times scans of ORC files to Arrow, on one thread, for `make bench-orc` and `bench-hdfs`.
 //!
 //! Usage: `orc_scan [--by-column] FILE...`. Each line on standard input asks for one scan of all
 //! the files, and is answered with the rows and the nanoseconds. So the caller can take turns with
@@ -7,11 +7,10 @@
 
 use std::hint::black_box;
 use std::io::stdin;
-use std::path::Path;
 use std::time::Instant;
 
 use combwise_core::{Context, Result};
-use combwise_scan::{StoredFile, orc};
+use combwise_scan::{Location, Storage, orc};
 
 /// As in the `combwise` program.
 #[global_allocator]
@@ -20,18 +19,19 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> Result<()> {
     let mut paths: Vec<String> = std::env::args().skip(1).collect();
     let by_column = paths.extract_if(.., |argument| argument == "--by-column").count() > 0;
+    let storage = Storage::default();
     for request in stdin().lines() {
         request?;
         let start = Instant::now();
-        let scans = paths.iter().map(|path| scan(Path::new(path), by_column).context(|| path));
+        let scans = paths.iter().map(|path| scan(&storage, path, by_column).context(|| path));
         let rows = scans.sum::<Result<usize>>()?;
         println!("{rows} {}", start.elapsed().as_nanos());
     }
     Ok(())
 }
 
-fn scan(path: &Path, by_column: bool) -> Result<usize> {
-    let file = orc::open(&StoredFile::at(path)?)?;
+fn scan(storage: &Storage, path: &str, by_column: bool) -> Result<usize> {
+    let file = orc::open(&storage.file_of(&storage.entry(&Location::parse(path)?)?)?)?;
     let columns: Vec<usize> = (0..file.columns().len()).collect();
     let width = columns.len().max(1);
     let mut cells = 0;

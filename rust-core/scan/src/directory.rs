@@ -5,9 +5,10 @@ use std::path::Path;
 use combwise_core::{Result, bail};
 use percent_encoding::percent_decode_str;
 
-use crate::{Entry, Location, Storage, StoredFile};
+use crate::{Entry, Location, Storage, StoredFile, Tree};
 
 const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
+const UNION_PREFIX: &str = "HIVE_UNION_SUBDIR_";
 pub(crate) const MAX_DIRECTORY_DEPTH: usize = 32;
 const DATA_EXTENSIONS: [&str; 12] =
     ["csv", "tsv", "psv", "txt", "dat", "tbl", "json", "jsonl", "ndjson", "orc", "parquet", "gz"];
@@ -74,7 +75,8 @@ impl Source {
         let mut files = Vec::new();
         let entry = self.storage.entry(&self.location)?;
         if entry.is_directory {
-            list_into(&mut files, &self.storage, &self.location, &[], 0)?;
+            let tree = self.storage.tree(&self.location, MAX_DIRECTORY_DEPTH, holds_data)?;
+            list_into(&mut files, &self.storage, &tree, &self.location, &[], 0)?;
         } else {
             files.push(Listed { file: self.storage.file_of(&entry)?, partition: Vec::new() });
         }
@@ -124,6 +126,7 @@ impl Warehouse {
 fn list_into(
     files: &mut Vec<Listed>,
     storage: &Storage,
+    tree: &Tree,
     directory: &Location,
     partition: &[(String, Option<String>)],
     depth: usize,
@@ -131,18 +134,18 @@ fn list_into(
     if depth > MAX_DIRECTORY_DEPTH {
         bail!("{}: directories nest more than {MAX_DIRECTORY_DEPTH} levels deep", directory);
     }
-    let entries = storage.list(directory)?;
+    let entries = tree.get(directory).map_or(&[][..], Vec::as_slice);
     if depth == 0 {
-        refuse_table_formats(directory, &entries)?;
+        refuse_table_formats(directory, entries)?;
     }
     for entry in entries.iter().filter(|entry| is_visible(entry)) {
         let (name, path) = (entry.name(), &entry.location);
         if !entry.is_directory {
             files.push(Listed { file: storage.file_of(entry)?, partition: partition.to_vec() });
         } else if let Some(key) = partition_of(&name) {
-            list_into(files, storage, path, &[partition, &[key]].concat(), depth + 1)?;
-        } else if name.starts_with("HIVE_UNION_SUBDIR_") {
-            list_into(files, storage, path, partition, depth + 1)?;
+            list_into(files, storage, tree, path, &[partition, &[key]].concat(), depth + 1)?;
+        } else if name.starts_with(UNION_PREFIX) {
+            list_into(files, storage, tree, path, partition, depth + 1)?;
         } else if is_transactional(&name) {
             bail!(
                 "{}: this is a transactional table, and its files do not say which rows are committed; \
@@ -193,6 +196,11 @@ pub(crate) fn is_transactional(name: &str) -> bool {
 fn is_visible(entry: &Entry) -> bool {
     let name = entry.name();
     !name.starts_with('.') && (!name.starts_with('_') || name.contains('='))
+}
+
+fn holds_data(directory: &Entry) -> bool {
+    let name = directory.name();
+    is_visible(directory) && (name.contains('=') || name.starts_with(UNION_PREFIX))
 }
 
 fn unescape(text: &str) -> String {

@@ -18,8 +18,15 @@ pub enum Format {
 impl Format {
     /// Hive's files have no extension, so the content decides where the name does not.
     pub(crate) fn of(file: &StoredFile) -> Result<Self> {
-        let mut head = Vec::new();
-        file.open()?.read_range(0..file.size().min(64), &mut head)?;
+        let (open, size) = (file.open()?, file.size());
+        let (mut head, mut end) = (Vec::new(), Vec::new());
+        // The end first, because that is where a columnar reader will go on.
+        open.read_range(size.saturating_sub(8)..size, &mut end)?;
+        match end[..] {
+            [.., 0x82, 0xf4, 3, 3, b'O', b'R', b'C', _] => return Ok(Self::Orc),
+            [.., 0, b'P', b'A', b'R', b'1'] => return Ok(Self::Parquet),
+            _ => open.read_range(0..size.min(64), &mut head)?,
+        }
         // A header such as `ORCID,name` starts like ORC, but has no control characters.
         let is_binary = head.iter().any(|byte| matches!(byte, 0 | 4..=8 | 11 | 14..=31));
         let extension = file.location().extension();

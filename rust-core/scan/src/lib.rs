@@ -23,7 +23,7 @@ pub use directory::{Source, Warehouse};
 pub use format::Format;
 pub use options::{DateOrder, TextOptions};
 pub use selection::{Selection, Skipped};
-pub use storage::{Entry, JobAccess, Location, OpenFile, Storage, StoredFile};
+pub use storage::{Entry, JobAccess, Location, OpenFile, Storage, StoredFile, Tree};
 pub use table::{Split, Table};
 
 /// A panic that poisons a lock reaches the caller by itself, so it needs no second report.

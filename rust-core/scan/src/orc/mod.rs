@@ -121,6 +121,8 @@ struct StripeReader<'a> {
 impl<'a> StripeReader<'a> {
     fn new(source: Source<'a>, positions: &[usize]) -> Result<Self> {
         let schema = &source.tail.schema;
+        let ids = |&at: &usize| schema.ids[at]..schema.ids.get(at + 1).copied().unwrap_or(u32::MAX);
+        source.file.prefetch(positions.iter().flat_map(|at| source.layout.streams(ids(at))))?;
         let columns = positions.iter().map(|&position| {
             let (field, mut id) = (&schema.fields[position], schema.ids[position]);
             let reader = ColumnReader::new(source, &field.hive_type, &mut id);

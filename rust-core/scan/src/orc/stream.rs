@@ -103,6 +103,7 @@ impl<'a> Stream<'a> {
     }
 
     pub fn read_to_end(mut self, limit: usize) -> Result<Vec<u8>> {
+        self.file.prefetch([self.unread.clone()])?;
         while !self.unread.is_empty() {
             self.load_chunk()?;
             if self.ready.len() > limit {

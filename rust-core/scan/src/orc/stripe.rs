@@ -98,6 +98,12 @@ impl Layout {
         found.map_or(0..0, |position| self.streams[position].1.clone())
     }
 
+    /// The streams of the types with these ids.
+    pub fn streams(&self, ids: Range<u32>) -> impl Iterator<Item = Range<u64>> {
+        let position = |id| self.streams.partition_point(|&((other, _), _)| other < id);
+        self.streams[position(ids.start)..position(ids.end)].iter().map(|(_, range)| range.clone())
+    }
+
     /// A type's encoding, and the size of its dictionary.
     pub fn encoding(&self, id: u32) -> Result<(Encoding, usize)> {
         let Some(stored) = self.encodings.get(id as usize) else {

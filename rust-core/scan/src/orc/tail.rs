@@ -98,10 +98,6 @@ impl Tail {
 /// Returns the postscript and its offset. The file's last byte is its length.
 fn read_postscript(file: &OpenFile, size: u64) -> Result<(PostScript, u64)> {
     let (mut head, mut end) = (Vec::new(), Vec::new());
-    file.read_range(0..size.min(MAGIC.len() as u64), &mut head)?;
-    if head != MAGIC {
-        bail!("not an ORC file: it does not start with \"ORC\"");
-    }
     file.read_range(size.saturating_sub(256)..size, &mut end)?;
     let found = end.split_last().and_then(|(&length, rest)| {
         let postscript =
@@ -111,6 +107,13 @@ fn read_postscript(file: &OpenFile, size: u64) -> Result<(PostScript, u64)> {
             && postscript.magic.as_ref().is_none_or(|magic| magic.as_bytes() == MAGIC);
         plausible.then_some((postscript, size - 1 - u64::from(length)))
     });
+    // A look at the start would cost a remote file another request.
+    if found.as_ref().is_none_or(|(postscript, _)| postscript.magic.is_none()) {
+        file.read_range(0..size.min(MAGIC.len() as u64), &mut head)?;
+        if head != MAGIC {
+            bail!("not an ORC file: it does not start with \"ORC\"");
+        }
+    }
     let Some(found) = found else {
         bail!("truncated, damaged or still being written: the file does not end as ORC files do");
     };

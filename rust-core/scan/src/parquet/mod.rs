@@ -76,14 +76,13 @@ impl DataFile for ParquetFile {
         }
         let row_bytes = group.total_byte_size() as usize / expected_rows.max(1);
         let stated = group.columns().iter().map(|chunk| chunk.uncompressed_size()).max();
-        let source = Pages::open(&self.file, stated.unwrap_or(0).max(HARMLESS_PAGE_BYTES))?;
+        let wanted = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
+        let chunks = source::chunks(group, &wanted);
+        let source = Pages::open(&self.file, chunks, stated.unwrap_or(0).max(HARMLESS_PAGE_BYTES))?;
         let mut reader = guarded(|| {
             ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone())
                 .with_row_groups(vec![split])
-                .with_projection(ProjectionMask::roots(
-                    self.metadata.parquet_schema(),
-                    columns.iter().copied(),
-                ))
+                .with_projection(wanted)
                 .with_batch_size((BATCH_BYTES / row_bytes.max(1)).clamp(64, BATCH_ROWS))
                 .build()
         })?;

@@ -1,11 +1,14 @@
 //! Lets the `parquet` crate read through our storage, which checks each range first.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use combwise_core::{Result, bail};
+use parquet::arrow::ProjectionMask;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::limits;
@@ -31,14 +34,40 @@ pub(super) fn read_footer(file: &StoredFile) -> Result<Vec<u8>> {
 pub(super) struct Pages {
     file: Arc<OpenFile>,
     size: u64,
+    /// The column chunks that will be read, in order.
+    chunks: Arc<[Range<u64>]>,
     position: u64,
     max_page_bytes: i64,
 }
 
 impl Pages {
-    pub fn open(file: &StoredFile, max_page_bytes: i64) -> Result<Self> {
-        Ok(Self { file: file.open()?.into(), size: file.size(), position: 0, max_page_bytes })
+    pub fn open(
+        file: &StoredFile,
+        mut chunks: Vec<Range<u64>>,
+        max_page_bytes: i64,
+    ) -> Result<Self> {
+        let open = file.open()?;
+        chunks.sort_unstable_by_key(|chunk| chunk.end);
+        open.prefetch(chunks.iter().cloned())?;
+        Ok(Self {
+            file: open.into(),
+            size: file.size(),
+            chunks: chunks.into(),
+            position: 0,
+            max_page_bytes,
+        })
     }
+}
+
+/// Where a row group keeps these columns. The offsets of a damaged file may be anything.
+pub(super) fn chunks(group: &RowGroupMetaData, columns: &ProjectionMask) -> Vec<Range<u64>> {
+    let wanted =
+        group.columns().iter().enumerate().filter(|&(leaf, _)| columns.leaf_included(leaf));
+    let range = |(_, chunk): (_, &ColumnChunkMetaData)| {
+        let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset()) as u64;
+        start..start.saturating_add(chunk.compressed_size() as u64)
+    };
+    wanted.map(range).collect()
 }
 
 impl Length for Pages {
@@ -69,7 +98,11 @@ impl ChunkReader for Pages {
 
 impl Read for Pages {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.size.saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        // Looking past the chunk would cost a remote file another request.
+        let chunk =
+            self.chunks.get(self.chunks.partition_point(|chunk| chunk.end <= self.position));
+        let end = chunk.map_or(self.size, |chunk| chunk.end.min(self.size));
+        let length = end.saturating_sub(self.position).min(buffer.len() as u64) as usize;
         buffer[..length].copy_from_slice(&self.get_bytes(self.position, length)?);
         self.position += length as u64;
         Ok(length)

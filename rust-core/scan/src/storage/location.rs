@@ -124,6 +124,10 @@ impl Address {
         self.scheme.starts_with("s3")
     }
 
+    pub(super) fn root(&self) -> Self {
+        Self { scheme: self.scheme, authority: self.authority.clone(), path: String::new() }
+    }
+
     pub(super) fn join(&self, relative: &str) -> Self {
         let mut names = Vec::new();
         for name in self.path.split('/').chain(relative.split('/')) {
@@ -133,7 +137,7 @@ impl Address {
                 name => names.push(name),
             }
         }
-        Self { scheme: self.scheme, authority: self.authority.clone(), path: names.join("/") }
+        Self { path: names.join("/"), ..self.root() }
     }
 }
 

@@ -1,96 +1,76 @@
-//! Where a file's bytes come from: the local disk, HDFS or S3.
+//! Where a file's bytes come from: the local disk, HDFS or S3. `docs/storage.md` is the manual.
+//!
+//! Readers see `location`, `listing` and `file`. Behind a remote file, `remote_file` keeps its two
+//! ends, `prefetch` plans requests for the ranges announced, and a `transfer` runs each of them
+//! against `hdfs` or `s3`.
 
 mod file;
+mod hdfs;
+mod listing;
 mod location;
+mod prefetch;
+mod remote;
+mod remote_file;
+mod s3;
+mod s3_settings;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod transfer;
 
-use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
-use std::io::ErrorKind;
-use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use combwise_core::{Context, Result, bail};
+use combwise_core::{Error, Result, bail};
 
 pub use file::{OpenFile, StoredFile};
+pub use listing::{Entry, Tree};
 pub use location::Location;
+
+use self::location::Address;
+use self::remote::Server;
+use self::settings::Settings;
+use crate::lock;
+
+const MISSING: &str = "No such file or directory";
 
 /// The configuration and credentials with which locations are read. Clones share connections.
 ///
 /// The default is the host's: its Hadoop configuration, Kerberos ticket and AWS variables.
 #[derive(Clone, Default)]
-pub struct Storage {
-    #[expect(dead_code)]
-    job: Option<Arc<JobAccess>>,
+pub struct Storage(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    job: Option<JobAccess>,
+    settings: OnceLock<Result<Settings>>,
+    /// By their roots.
+    servers: Mutex<HashMap<Address, Arc<dyn Server>>>,
 }
 
 /// What a Spark or Tez task reads with, in place of the host's configuration and identity.
 #[derive(Clone, Default)]
 pub struct JobAccess {
-    /// Hadoop's keys and values, with variables expanded.
+    /// Hadoop's keys and values, with variables expanded and key stores read.
     pub settings: HashMap<String, String>,
-    /// The short name of the user who asked.
+    /// The user who asked, as `UserGroupInformation.getUserName` gives it. HDFS is read as this
+    /// user or not at all.
     pub user: String,
-    /// The user's delegation tokens, as `Credentials.writeTokenStorageToStream` writes them.
+    /// The user's delegation tokens, as `Credentials.writeTokenStorageToStream` writes them. They
+    /// say whose tokens may be used: the HDFS client itself takes a token only from the file that
+    /// `HADOOP_TOKEN_FILE_LOCATION` names, as YARN provides it.
     pub tokens: Vec<u8>,
-}
-
-/// A file or directory that exists.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
-    pub location: Location,
-    pub is_directory: bool,
-    /// `None` for all but regular files.
-    pub size: Option<u64>,
-}
-
-impl Entry {
-    pub fn name(&self) -> Cow<'_, str> {
-        self.location.file_name().unwrap_or_default()
-    }
-
-    fn local(path: &Path, metadata: Option<std::fs::Metadata>) -> Self {
-        Self {
-            location: path.into(),
-            is_directory: metadata.as_ref().is_some_and(|metadata| metadata.is_dir()),
-            size: metadata.filter(|metadata| metadata.is_file()).map(|metadata| metadata.len()),
-        }
-    }
 }
 
 impl Storage {
     pub fn for_job(access: JobAccess) -> Self {
-        Self { job: Some(Arc::new(access)) }
-    }
-
-    /// What is at `location`, if anything.
-    pub fn find(&self, location: &Location) -> Result<Option<Entry>> {
-        let path = local(location)?;
-        match path.metadata() {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            metadata => Ok(Some(Entry::local(path, Some(metadata.context(|| location)?)))),
-        }
-    }
-
-    /// What is at `location`, which must exist.
-    pub fn entry(&self, location: &Location) -> Result<Entry> {
-        self.find(location)?.ok_or("No such file or directory").context(|| location)
-    }
-
-    /// Everything directly in `directory`, hidden or not, in order of name.
-    pub fn list(&self, directory: &Location) -> Result<Vec<Entry>> {
-        let entry = |path: &Path| Entry::local(path, path.metadata().ok());
-        let entries = local(directory)?
-            .read_dir()
-            .and_then(|entries| entries.map(|found| Ok(entry(&found?.path()))).collect());
-        let mut entries: Vec<Entry> = entries.context(|| directory)?;
-        entries.sort_by(|left, right| left.location.cmp(&right.location));
-        Ok(entries)
+        Self(Arc::new(Shared { job: Some(access), ..Default::default() }))
     }
 
     /// A file whose size is known. Nothing is asked of its server until it is read.
     pub fn file(&self, location: Location, size: u64) -> StoredFile {
-        StoredFile::new(location, size)
+        StoredFile::new(self.clone(), location, size)
     }
 
     /// The file that a listing found.
@@ -102,18 +82,31 @@ impl Storage {
         };
         Ok(self.file(entry.location.clone(), size))
     }
+
+    fn server(&self, address: &Address) -> Result<Arc<dyn Server>> {
+        let Shared { job, settings, servers } = &*self.0;
+        let mut servers = lock(servers);
+        if let Some(server) = servers.get(&address.root()) {
+            return Ok(server.clone());
+        }
+        let read = || match job {
+            Some(job) => Ok(Settings(job.settings.clone())),
+            None => Settings::of_host(),
+        };
+        let settings = settings.get_or_init(read).as_ref().map_err(Error::clone)?;
+        let server: Arc<dyn Server> = if address.is_s3() {
+            Arc::new(s3::Bucket::new(&address.authority, settings)?)
+        } else {
+            Arc::new(hdfs::Hdfs::new(address, settings, job.as_ref())?)
+        };
+        servers.insert(address.root(), server.clone());
+        Ok(server)
+    }
 }
 
 /// Shows no settings, since they hold secrets.
 impl fmt::Debug for Storage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Storage").finish_non_exhaustive()
-    }
-}
-
-fn local(location: &Location) -> Result<&Path> {
-    match location {
-        Location::Local(path) => Ok(path),
-        Location::Remote(_) => bail!("{location}: only local files and directories can be read"),
     }
 }

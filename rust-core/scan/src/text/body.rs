@@ -165,6 +165,7 @@ impl Body {
         }
         let (file, mut block) = (source.file.open()?, Block::default());
         let in_file = |bound: usize| source.mark_bytes + bounds[bound].offset;
+        file.prefetch(std::iter::once(in_file(numbers.start)..in_file(numbers.end)))?;
         for number in numbers {
             file.read_range(in_file(number)..in_file(number + 1), &mut block.text)?;
             block.start = bounds[number];

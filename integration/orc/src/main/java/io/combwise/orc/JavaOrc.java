@@ -12,16 +12,20 @@ import org.apache.orc.Reader;
 
 /** Opens local files with Java ORC, without Hadoop's checksum files. */
 final class JavaOrc {
-  private static final FileSystem FILES = localFiles();
+  static final FileSystem FILES = localFiles();
 
   private JavaOrc() {}
 
   /** Reads dates and timestamps as Hive 4 does. */
   static Reader open(Path file) throws IOException {
+    return open(FILES, hadoopPath(file));
+  }
+
+  static Reader open(FileSystem files, org.apache.hadoop.fs.Path file) throws IOException {
     return OrcFile.createReader(
-        hadoopPath(file),
-        OrcFile.readerOptions(FILES.getConf())
-            .filesystem(FILES)
+        file,
+        OrcFile.readerOptions(files.getConf())
+            .filesystem(files)
             .useUTCTimestamp(true)
             .convertToProlepticGregorian(true));
   }

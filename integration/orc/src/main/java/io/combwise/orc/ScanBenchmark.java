@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.hive.ql.exec.vector.VectorizedRowBatch;
 import org.apache.orc.Reader;
 import org.apache.orc.RecordReader;
@@ -18,6 +19,7 @@ import org.apache.orc.RecordReader;
  * Both are warmed up, and then take turns.
  *
  * <p>Arguments: the orc_scan program, a directory of orc-CODEC/TABLE directories, and table names.
+ * If the property combwise.hdfs gives a class path for MiniHdfs, both read copies on that cluster.
  */
 public final class ScanBenchmark {
   private static final List<String> CODECS = List.of("none", "zlib", "snappy", "zstd", "lz4");
@@ -30,9 +32,21 @@ public final class ScanBenchmark {
 
   private record Round(Scan java, Scan rust) {}
 
-  private ScanBenchmark() {}
+  /** Null for local files. */
+  private final Cluster cluster;
+
+  private ScanBenchmark(Cluster cluster) {
+    this.cluster = cluster;
+  }
 
   public static void main(String[] arguments) throws IOException {
+    String classPath = System.getProperty("combwise.hdfs");
+    try (Cluster cluster = classPath == null ? null : new Cluster(classPath)) {
+      new ScanBenchmark(cluster).run(arguments);
+    }
+  }
+
+  private void run(String[] arguments) throws IOException {
     System.out.println("| Table | Codec | Rows | Java ORC (ms) | Combwise (ms) | Speed-up |");
     System.out.println("|---|---|--:|--:|--:|--:|");
     for (String table : List.of(arguments).subList(2, arguments.length)) {
@@ -44,23 +58,30 @@ public final class ScanBenchmark {
         throw new IOException("no directory " + Path.of(arguments[1], "orc-CODEC", table));
       }
       for (String codec : codecs) {
-        List<Path> files = dataFiles(Path.of(arguments[1], "orc-" + codec, table));
+        List<String> files = dataFiles(Path.of(arguments[1], "orc-" + codec, table));
         print(table, codec, measure(arguments[0], files));
       }
     }
   }
 
-  private static List<Path> dataFiles(Path directory) throws IOException {
+  private List<String> dataFiles(Path directory) throws IOException {
+    String place = cluster == null ? directory.toAbsolutePath().toString() : cluster.put(directory);
     try (Stream<Path> files = Files.list(directory)) {
-      return files.filter(file -> !file.getFileName().toString().matches("[._].*")).toList();
+      return files
+          .map(file -> file.getFileName().toString())
+          .filter(name -> !name.matches("[._].*"))
+          .map(name -> place + "/" + name)
+          .toList();
     }
   }
 
-  private static List<Round> measure(String program, List<Path> files) throws IOException {
-    List<String> command = new ArrayList<>(List.of(program));
-    files.forEach(file -> command.add(file.toString()));
-    Process rust =
-        new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  private List<Round> measure(String program, List<String> files) throws IOException {
+    ProcessBuilder command = new ProcessBuilder(program);
+    command.command().addAll(files);
+    if (cluster != null) {
+      command.environment().put("HADOOP_CONF_DIR", cluster.directory.toString());
+    }
+    Process rust = command.redirectError(ProcessBuilder.Redirect.INHERIT).start();
     try {
       rounds(files, rust, MIN_WARM_UP_ROUNDS, WARM_UP_NANOS);
       return rounds(files, rust, MIN_ROUNDS, MEASURE_NANOS);
@@ -69,7 +90,7 @@ public final class ScanBenchmark {
     }
   }
 
-  private static List<Round> rounds(List<Path> files, Process rust, int count, long nanos)
+  private List<Round> rounds(List<String> files, Process rust, int count, long nanos)
       throws IOException {
     List<Round> rounds = new ArrayList<>();
     long start = System.nanoTime();
@@ -83,11 +104,12 @@ public final class ScanBenchmark {
     return rounds;
   }
 
-  private static Scan scanInJava(List<Path> files) throws IOException {
+  private Scan scanInJava(List<String> files) throws IOException {
+    FileSystem system = cluster == null ? JavaOrc.FILES : cluster.files;
     long start = System.nanoTime();
     long rows = 0;
-    for (Path file : files) {
-      try (Reader reader = JavaOrc.open(file);
+    for (String file : files) {
+      try (Reader reader = JavaOrc.open(system, new org.apache.hadoop.fs.Path(file));
           RecordReader records = reader.rows()) {
         // These batches hold short decimals as longs, which is Java ORC at its fastest.
         VectorizedRowBatch batch = reader.getSchema().createRowBatchV2();
