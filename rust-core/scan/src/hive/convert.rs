@@ -131,7 +131,7 @@ fn convert_scalars(
     match (from, to) {
         (HiveType::TimestampLocalZone, _) | (_, HiveType::TimestampLocalZone) => Ok(array.clone()),
         (HiveType::Binary, HiveType::String) => Ok(array.clone()),
-        (HiveType::Float, HiveType::Double) if format != Format::Orc => cast(DataType::Float64),
+        (HiveType::Float, HiveType::Double) => cast(DataType::Float64),
         (HiveType::Double, HiveType::Float) => cast(DataType::Float32),
         _ if from.is_bytes() => {
             let bytes = cast(DataType::Binary)?;
@@ -183,7 +183,7 @@ fn spell(
 ) -> Result<Vec<Option<String>>> {
     if from.is_floating() {
         let floats = array.as_primitive_opt::<Float32Type>();
-        if let Some(floats) = floats.filter(|_| format != Format::Orc || to.is_floating()) {
+        if let Some(floats) = floats.filter(|_| format != Format::Orc) {
             let spell = if to.is_integer() { |n: f32| n.to_string() } else { java_spelling };
             return Ok(floats.iter().map(|number| number.map(spell)).collect());
         }

@@ -2,10 +2,12 @@ package io.combwise.engines;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -57,6 +59,7 @@ class AcidTablesTest {
             + " WHEN MATCHED THEN UPDATE SET s = 'merged'"
             + " WHEN NOT MATCHED THEN INSERT VALUES (n.id, n.s, 0)");
     abort("UPDATE changed SET s = 'aborted' WHERE id < 100");
+    assertTrue(names("changed").contains("delete_delta_0000005"), names("changed"));
     both.compare("changed", 2710);
     compact("changed PARTITION (p=0)", "minor");
     assertTrue(names("changed/p=0").contains("delete_delta_0000001_"), names("changed/p=0"));
@@ -113,6 +116,7 @@ class AcidTablesTest {
         "INSERT INTO appended SELECT 3, 'c' UNION ALL SELECT 4, 'd'");
     abort("INSERT INTO appended VALUES (5, 'aborted')");
     abort("INSERT OVERWRITE TABLE appended VALUES (6, 'aborted')");
+    assertTrue(names("appended").contains("base_0000005"), names("appended"));
     both.compare("appended", 3);
   }
 
@@ -163,8 +167,10 @@ class AcidTablesTest {
 
   /** Hive writes the statement's files, and then rolls its transaction back. */
   private static void abort(String sql) throws Exception {
-    both.run("SET hive.in.test=true", "SET hive.test.rollbacktxn=true");
-    both.run(sql, "SET hive.test.rollbacktxn=false", "SET hive.in.test=false");
+    both.run("SET hive.exec.post.hooks=" + FailingHook.class.getName());
+    String failure = assertThrows(SQLException.class, () -> both.run(sql)).getMessage();
+    both.run("SET hive.exec.post.hooks=");
+    assertTrue(failure.contains("not to commit"), failure);
   }
 
   private static void compact(String target, String kind) throws Exception {

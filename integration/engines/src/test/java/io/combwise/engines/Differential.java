@@ -119,8 +119,11 @@ final class Differential {
     ProcessBuilder cat = command("cat", "hive://default/" + table, "--format", "jsonl");
     cat.command().addAll(Arrays.asList(options));
     Combwise ours = new Combwise(cat);
-    Rows theirs = hive.run("SELECT * FROM " + table + clause);
     List<List<String>> columns = hive.run("DESCRIBE " + table).values();
+    // Without a task, Hive can fail on a partition whose format is not the table's.
+    boolean isPartitioned = columns.toString().contains("# Partition Information");
+    run("SET hive.fetch.task.conversion=" + (isPartitioned ? "none" : "more"));
+    Rows theirs = hive.run("SELECT * FROM " + table + clause);
     List<String> expected = new ArrayList<>();
     for (List<String> row : theirs.values()) {
       StringJoiner line = new StringJoiner(" | ");

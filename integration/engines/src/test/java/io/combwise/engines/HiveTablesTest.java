@@ -55,8 +55,8 @@ class HiveTablesTest {
             + " '0001-01-01', '2021-07-01 01:02:03.123456789', array(1, 2),"
             + " map('k', array('', 'v')), named_struct('x', 1, 'y', named_struct('z', 'q'))";
     for (String format : new String[] {"TEXTFILE", "ORC", "PARQUET"}) {
+      alter("mixed SET FILEFORMAT " + format);
       both.run(
-          "ALTER TABLE mixed SET FILEFORMAT " + format,
           "INSERT INTO mixed PARTITION (p, n) SELECT "
               + row
               + ", concat('"
@@ -64,8 +64,8 @@ class HiveTablesTest {
               + "', x), n FROM (SELECT stack(2, ' a/b:c%20+=', 7, '', cast(NULL AS int)) AS (x, n)) s");
     }
     both.write("elsewhere/deep/data", "false\u00011\n".getBytes(UTF_8));
+    alter("mixed SET FILEFORMAT TEXTFILE");
     both.run(
-        "ALTER TABLE mixed SET FILEFORMAT TEXTFILE",
         "ALTER TABLE mixed ADD PARTITION (p='_out', n=1) LOCATION '"
             + both.directory("elsewhere/deep")
             + "' PARTITION (p='gone', n=2)");
@@ -87,15 +87,15 @@ class HiveTablesTest {
             + " n decimal(9,3), s string, u string, c char(5), dt date, ts timestamp, l bigint,"
             + " st struct<x:int>, a array<int>) PARTITIONED BY (p string)");
     for (String format : new String[] {"TEXTFILE", "ORC", "PARQUET"}) {
+      alter("evolved SET FILEFORMAT " + format);
       both.run(
-          "ALTER TABLE evolved SET FILEFORMAT " + format,
           "INSERT INTO evolved PARTITION (p='"
               + format
-              + "') SELECT 1, 2, 3, 1.1, 1.1, 1e7, 12.30, 999.995, '1.5', 'abcdef', 'ab',"
+              + "') SELECT 1, 2, 300, 1.1, 1.1, 1e7, 12.30, 999.995, '1.5', 'abcdef', 'ab',"
               + " '2024-02-29', '2021-07-01 01:02:03.5', 16777217, named_struct('x', 1), array(4)");
     }
+    alter("evolved SET FILEFORMAT TEXTFILE");
     both.run(
-        "ALTER TABLE evolved SET FILEFORMAT TEXTFILE",
         "ALTER TABLE evolved REPLACE COLUMNS (renamed int, t bigint, i decimal(12,2), f double,"
             + " g float, d double, m decimal(12,4), n decimal(9,3), s string, u varchar(2),"
             + " c string, dt date, ts timestamp, l float, st struct<x:int>, a array<int>,"
@@ -108,6 +108,12 @@ class HiveTablesTest {
             + " d string, m string, n decimal(5,2), s double, u int, c varchar(1), dt timestamp,"
             + " ts string, l smallint, st struct<x:bigint,y:int>, a array<string>)");
     both.compare("evolved", 2);
+  }
+
+  /** Hive refuses to change an ORC table's format while it evolves schemas. */
+  private static void alter(String change) throws Exception {
+    String setting = "SET hive.exec.schema.evolution=";
+    both.run(setting + false, "ALTER TABLE " + change, setting + true);
   }
 
   @Test
