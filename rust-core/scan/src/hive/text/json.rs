@@ -166,10 +166,32 @@ fn as_text<'a>(node: &'a RawValue, of: &HiveType) -> Result<Cow<'a, str>> {
         }
         (Some(b'{' | b'['), _) => bail!("{} is not a {of}", excerpt(text.as_bytes())),
         (_, HiveType::Boolean) if matches!(text, "0" | "-0") => "false".into(),
-        _ if of.is_text() && text.contains('.') && !text.contains(['e', 'E']) => {
-            text.trim_end_matches('0').trim_end_matches('.').into()
+        (Some(b'-' | b'0'..=b'9'), _) if of.is_text() && text.contains(['.', 'e', 'E']) => {
+            as_big_decimal(text).map_or(text.into(), Cow::Owned)
         }
         _ => text.into(),
+    })
+}
+
+/// As Java's `BigDecimal` spells a number that has lost its trailing zeros: 10.0 is `1E+1`.
+fn as_big_decimal(text: &str) -> Option<String> {
+    let (sign, text) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
+    let (number, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let all = format!("{whole}{fraction}");
+    let significant = all.trim_start_matches('0');
+    let digits = significant.trim_end_matches('0');
+    let before_point =
+        i64::from(exponent.parse::<i32>().ok()?) + significant.len() as i64 - fraction.len() as i64;
+    let pointed = |at: usize| match digits.split_at(at) {
+        (all, "") => format!("{sign}{all}"),
+        (whole, fraction) => format!("{sign}{whole}.{fraction}"),
+    };
+    Some(match before_point {
+        _ if digits.is_empty() => "0".to_owned(),
+        -5..=0 => format!("{sign}0.{}{digits}", "0".repeat(-before_point as usize)),
+        1.. if before_point <= digits.len() as i64 => pointed(before_point as usize),
+        _ => format!("{}E{:+}", pointed(1), before_point - 1),
     })
 }
 

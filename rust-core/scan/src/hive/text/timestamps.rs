@@ -30,7 +30,8 @@ impl Timestamps {
     pub fn parse(&self, cells: &[Cell]) -> ArrayRef {
         let parse = |text: &[u8]| {
             let listed = self.millis(text).map(|millis| i128::from(millis) * NANOS_PER_MILLI);
-            listed.or_else(|| literals::timestamp(text))
+            // A date alone, which a cast would take, is null.
+            listed.or_else(|| literals::timestamp(text).filter(|_| text.contains(&b':')))
         };
         values::moments(cells.iter().map(|cell| parse((*cell)?)))
     }

@@ -2,6 +2,7 @@ package io.combwise.engines;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -9,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -133,7 +135,8 @@ class AcidTablesTest {
         List<String> lock = locks().get(0);
         assertTrue(lock.contains("SHARED_READ") && lock.contains("ACQUIRED"), lock.toString());
         if (isKilled) {
-          Site.eventually(() -> assertFalse(locks().contains(lock), "no heartbeat"));
+          List<String> before = openTransaction();
+          Site.eventually(() -> assertNotEquals(before, openTransaction(), "no heartbeat"));
           assertEquals(1, locks().size());
           cat.destroyForcibly();
           Site.eventually(() -> assertEquals(Collections.emptyList(), locks()));
@@ -155,6 +158,14 @@ class AcidTablesTest {
     return both.hive.run("SHOW LOCKS locked").values().stream()
         .filter(row -> row.contains("combwise"))
         .collect(Collectors.toList());
+  }
+
+  /** The oldest, with the time of its last heartbeat. */
+  private static List<String> openTransaction() throws Exception {
+    return both.hive.run("SHOW TRANSACTIONS").values().stream()
+        .filter(row -> row.contains("OPEN"))
+        .min(Comparator.comparing(row -> Long.valueOf(row.get(0))))
+        .orElseThrow(AssertionError::new);
   }
 
   /** A subquery {@code n} with the columns {@code id} and {@code s}. */

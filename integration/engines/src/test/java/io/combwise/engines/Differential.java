@@ -55,7 +55,7 @@ final class Differential {
     options.jvm(QUICK_JVM.split(" ")).jvm("-Xmx1g", ZONE);
     options.set("hive.exec.dynamic.partition.mode", "nonstrict");
     options.set("hive.stats.autogather", false).set("hive.compactor.gather.stats", false);
-    options.set("hive.auto.convert.join", false).set("hive.cbo.enable", false);
+    options.set("hive.auto.convert.join", false);
     options.set("metastore.metadata.transformer.class", " ");
     options.set("hive.metastore.disallow.incompatible.col.type.changes", false);
     options.set("metastore.compactor.initiator.on", false);

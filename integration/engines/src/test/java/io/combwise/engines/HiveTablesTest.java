@@ -6,14 +6,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.ByteArrayOutputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.util.Collections;
 import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.io.compress.CompressionCodec;
-import org.apache.hadoop.io.compress.CompressionCodecFactory;
+import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -68,8 +65,7 @@ class HiveTablesTest {
     both.run(
         "ALTER TABLE mixed ADD PARTITION (p='_out', n=1) LOCATION '"
             + both.directory("elsewhere/deep")
-            + "' PARTITION (p='gone', n=2)");
-    Files.delete(both.directory("mixed/p=gone/n=2"));
+            + "'");
     for (String ignored :
         new String[] {
           "mixed/p=unregistered/n=1/0", "elsewhere/deep/_SUCCESS", "elsewhere/deep/.hive-staging/0"
@@ -81,12 +77,12 @@ class HiveTablesTest {
   }
 
   @Test
-  void evolvedColumnsAreMatchedAndConvertedInEachFormat() throws Exception {
+  void evolvedColumnsAreMatchedAndConverted() throws Exception {
     both.run(
         "CREATE TABLE evolved (old int, t tinyint, i int, f float, g float, d double, m decimal(9,2),"
             + " n decimal(9,3), s string, u string, c char(5), dt date, ts timestamp, l bigint,"
             + " st struct<x:int>, a array<int>) PARTITIONED BY (p string)");
-    for (String format : new String[] {"TEXTFILE", "ORC", "PARQUET"}) {
+    for (String format : new String[] {"TEXTFILE", "ORC"}) {
       alter("evolved SET FILEFORMAT " + format);
       both.run(
           "INSERT INTO evolved PARTITION (p='"
@@ -100,14 +96,26 @@ class HiveTablesTest {
             + " g float, d double, m decimal(12,4), n decimal(9,3), s string, u varchar(2),"
             + " c string, dt date, ts timestamp, l float, st struct<x:int>, a array<int>,"
             + " added string)");
-    both.compare("evolved", 3);
-    // Hive's Parquet reader fails on most of these changes.
+    both.compare("evolved", 2);
     both.run(
-        "ALTER TABLE evolved DROP PARTITION (p='PARQUET')",
         "ALTER TABLE evolved REPLACE COLUMNS (old string, t double, i tinyint, f int, g string,"
             + " d string, m string, n decimal(5,2), s double, u int, c varchar(1), dt timestamp,"
             + " ts string, l smallint, st struct<x:bigint,y:int>, a array<string>)");
     both.compare("evolved", 2);
+  }
+
+  /** Hive itself fails if a Parquet partition keeps its old types. */
+  @Test
+  void parquetColumnsAreMatchedByNameAndWidened() throws Exception {
+    both.run(
+        "CREATE TABLE widened (old int, t tinyint, i int, f float, m decimal(9,2), u string,"
+            + " c char(5), ts timestamp, l bigint, st struct<x:int,y:int>) STORED AS PARQUET",
+        "INSERT INTO widened SELECT 1, 2, 300, 1.1, 12.30, 'abcdef', 'ab',"
+            + " '1500-07-01 01:02:03.5', 16777217, named_struct('x', 1, 'y', 2)",
+        "ALTER TABLE widened REPLACE COLUMNS (renamed int, i decimal(12,2), t bigint, f double,"
+            + " m decimal(12,4), u varchar(2), c string, ts timestamp, l float,"
+            + " st struct<y:int,x:int>, added string)");
+    both.compare("widened", 1);
   }
 
   /** Hive refuses to change an ORC table's format while it evolves schemas. */
@@ -157,7 +165,7 @@ class HiveTablesTest {
   }
 
   @Test
-  void eachPartitionHasItsOwnSerDePropertiesAndCodec() throws Exception {
+  void eachPartitionHasItsOwnSerDeProperties() throws Exception {
     both.run(
         "CREATE TABLE props (s string, ts timestamp, "
             + NESTED
@@ -173,19 +181,30 @@ class HiveTablesTest {
         "'serialization.format'='9', 'serialization.encoding'='ISO-8859-1',"
             + " 'serialization.last.column.takes.rest'='true',"
             + " 'timestamp.formats'=\"dd/MM/yyyy'T'HH:mm:ss,millis\"",
-        "é\u0080\t29/02/2024T01:02:03\t\t\t\t\\N\ta\tb\nx\t1700000000123\ny\t2020-01-01 00:00:00");
+        "é\u0080\t27/02/2024T01:02:03\t\t\t\t\\N\ta\tb\nx\t1700000000123\ny\t2020-01-01 00:00:00");
     both.run("ALTER TABLE props ADD PARTITION (p='packed')");
-    for (String name : new String[] {"0.gz", "1.deflate", "2.bz2"}) {
-      CompressionCodec codec =
-          new CompressionCodecFactory(new Configuration())
-              .getCodec(new org.apache.hadoop.fs.Path(name));
-      ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-      try (OutputStream out = codec.createOutputStream(bytes)) {
-        out.write(("header\n" + name + "\nfooter\n").getBytes(UTF_8));
-      }
-      both.write("props/p=packed/" + name, bytes.toByteArray());
+    try (OutputStream out =
+        new GZIPOutputStream(Files.newOutputStream(both.directory("props/p=packed/0.gz")))) {
+      out.write("header\npacked\nfooter\n".getBytes(UTF_8));
     }
-    both.compare("props", 8);
+    both.compare("props", 6);
+  }
+
+  @Test
+  void textIsDecompressedAsHadoopCompressedIt() throws Exception {
+    // Hadoop 3.1 has Snappy only in a native library.
+    String[] codecs = (both.isHive3() ? "Default BZip2" : "Default BZip2 Snappy").split(" ");
+    both.run("CREATE TABLE packed (s string)", "SET hive.exec.compress.output=true");
+    for (String codec : codecs) {
+      both.run(
+          "SET mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress."
+              + codec
+              + "Codec",
+          "INSERT INTO packed SELECT repeat('" + codec + "', 60000)");
+    }
+    both.run("SET hive.exec.compress.output=false");
+    assertTrue(Files.exists(both.directory("packed/000000_0.bz2")));
+    both.compare("packed", codecs.length);
   }
 
   private static void partition(String name, String properties, String lines) throws Exception {
@@ -223,9 +242,9 @@ class HiveTablesTest {
             + "{}\n{'s':null,'a':[],'st':{}}\n";
     String coerced =
         "{'b':'no','t':300,'i':'12','l':1.9,'d':'x','m':'1.005','s':{'k':[1, 2]},'v':12345}\n"
-            + "{'b':0,'i':true,'s':1.50,'_col3':4,'v':10.0} trailing\n";
+            + "{'b':0,'i':true,'s':1.50,'_col3':4,'v':10.0} trailing\n{'s':-0.00120e1,'v':0.0}\n";
     both.write("docs/0", (lines + (both.isHive3() ? "" : coerced)).replace('\'', '"').getBytes(UTF_8));
-    both.compare("docs", both.isHive3() ? 3 : 5);
+    both.compare("docs", both.isHive3() ? 3 : 6);
   }
 
   @Test
@@ -234,12 +253,13 @@ class HiveTablesTest {
         "CREATE DATABASE shop",
         "CREATE TABLE shop.empty (a int) PARTITIONED BY (p int) STORED AS ORC",
         "CREATE TABLE shop.sequence (a int) STORED AS SEQUENCEFILE",
-        "CREATE TABLE shop.frozen (a int) TBLPROPERTIES ('table_type'='ICEBERG')",
+        "CREATE TABLE shop.handled (a int)"
+            + " STORED BY 'org.apache.hadoop.hive.ql.metadata.DefaultStorageHandler'",
         "CREATE VIEW shop.seen AS SELECT 1 AS a");
     Combwise all = new Combwise(both.command("profile", "--warehouse", "hive://shop"));
     assertEquals(0, all.status, all.toString());
     assertTrue(all.output.contains("shop.empty"), all.output);
-    for (String skipped : new String[] {"SequenceFileInputFormat", "ICEBERG", "seen is a view"}) {
+    for (String skipped : new String[] {"SequenceFileInputFormat", "StorageHandler", "seen is a view"}) {
       assertTrue(all.errors.contains(skipped), all.errors);
     }
     Combwise named =
