@@ -392,6 +392,16 @@
           <artifactId>mockito-core</artifactId>
           <version>4.11.0</version>
         </dependency>
+        <dependency>
+          <groupId>org.bouncycastle</groupId>
+          <artifactId>bcprov-jdk18on</artifactId>
+          <version>1.78.1</version>
+        </dependency>
+        <dependency>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-simple</artifactId>
+          <version>1.7.36</version>
+        </dependency>
       </dependencies>
     </profile>
     <profile>

@@ -65,6 +65,7 @@ public final class MiniHdfs {
   }
 
   public static void main(String[] arguments) {
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.defaultLogLevel", "off");
     try {
       MiniHdfs hdfs =
           new MiniHdfs(arguments[0], Arrays.copyOfRange(arguments, 1, arguments.length));

@@ -52,12 +52,7 @@ impl Server {
         let [.., filer, s3] = ports.map(|(port, _held)| port);
         let log = fs::File::create(directory.path().join("log")).unwrap();
         let process = Running(command.stdout(Stdio::null()).stderr(log).spawn().unwrap());
-        let deadline = Instant::now() + Duration::from_secs(120);
-        while TcpStream::connect(("127.0.0.1", s3)).is_err() {
-            let log = || fs::read_to_string(directory.path().join("log")).unwrap();
-            assert!(Instant::now() < deadline, "{}", log());
-            thread::sleep(Duration::from_millis(100));
-        }
+        await_server(&directory, || TcpStream::connect(("127.0.0.1", s3)).is_ok());
         Self {
             process,
             client: Client::builder().no_proxy().build().unwrap(),
@@ -77,8 +72,18 @@ impl Server {
         }
         let mut url = Url::parse(&format!("http://127.0.0.1:{}/buckets", self.filer)).unwrap();
         url.path_segments_mut().unwrap().extend(key.split('/'));
-        let request = self.client.put(url).body(fs::read(local).unwrap());
-        request.send().unwrap().error_for_status().unwrap();
+        let send = || self.client.put(url.clone()).body(fs::read(local).unwrap()).send();
+        // A new server takes no data until its volumes have reported.
+        await_server(&self.directory, || send().is_ok_and(|answer| answer.status().is_success()));
+    }
+}
+
+fn await_server(directory: &TempDir, attempt: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !attempt() {
+        let log = || fs::read_to_string(directory.path().join("log")).unwrap();
+        assert!(Instant::now() < deadline, "{}", log());
+        thread::sleep(Duration::from_millis(200));
     }
 }
 
