@@ -20,6 +20,30 @@ pub(crate) fn proleptic_seconds(hybrid: i64) -> i64 {
     hybrid + days_to_add(hybrid.div_euclid(SECONDS_PER_DAY)) * SECONDS_PER_DAY
 }
 
+/// From bounds on stored values to bounds on converted ones, which may have moved either way
+/// before `first_gregorian`.
+pub(crate) fn gregorian_bounds(
+    [min, max]: [Option<i128>; 2],
+    first_gregorian: i128,
+) -> [Option<i128>; 2] {
+    [min.filter(|&min| min >= first_gregorian), max.map(|max| max.max(first_gregorian))]
+}
+
+/// As [`gregorian_bounds`], for nanoseconds. Writers round the fraction of a bound in several ways,
+/// and unless all is in UTC, it may be in another zone than the values that we read.
+pub(crate) fn timestamp_bounds(
+    [min, max]: [Option<i128>; 2],
+    is_utc: bool,
+    is_hybrid: bool,
+) -> [Option<i128>; 2] {
+    const SECOND: i128 = 1_000_000_000;
+    const ANY_ZONE: i128 = 26 * 3600 * SECOND;
+    let slack = if is_utc { 2 * SECOND } else { ANY_ZONE };
+    let bounds = [min.map(|min| min - slack), max.map(|max| max + slack)];
+    let first_gregorian = i128::from(FIRST_GREGORIAN_SECOND) * SECOND + ANY_ZONE;
+    if is_hybrid { gregorian_bounds(bounds, first_gregorian) } else { bounds }
+}
+
 fn days_to_add(hybrid_day: i64) -> i64 {
     if hybrid_day >= FIRST_GREGORIAN_DAY.into() {
         return 0;

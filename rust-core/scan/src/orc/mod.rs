@@ -2,23 +2,32 @@
 //!
 //! From the file inwards: `tail` and `schema` describe the file, `stripe` finds a column's
 //! streams, `stream` decompresses them a chunk at a time, `runs` undoes the run-length encodings
-//! and `column` builds Arrow arrays. The innermost loops are in `kernels`.
+//! and `column` builds Arrow arrays. The innermost loops are in `kernels`. Under a filter,
+//! `skip` chooses the row groups and `index` finds where they start.
 
 mod codec;
 mod column;
+mod index;
 mod kernels;
 mod runs;
 mod schema;
+mod skip;
 mod stream;
 mod stripe;
 mod tail;
+mod writer;
 pub(crate) mod zone;
 
+use std::cell::RefCell;
+use std::ops::Range;
+
+use combwise_core::filter::Predicate;
 use combwise_core::{Context, Field, HiveType, Result, bail};
 
 use self::column::{ColumnReader, Presence, Source};
+use self::index::{Seeker, Starts};
 use self::tail::Tail;
-use crate::{Batch, BatchSink, DataFile, Extent, StoredFile};
+use crate::{Batch, BatchSink, DataFile, Extent, Selection, StoredFile};
 
 const BATCH_ROWS: usize = 8192;
 /// A batch has fewer rows where one of its arrays would be larger than this.
@@ -80,6 +89,20 @@ impl DataFile for OrcFile {
     }
 
     fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        self.read_selected(split, &Selection::All, columns, sink)
+    }
+
+    fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
+        self.select_rows(splits, predicate)
+    }
+
+    fn read_selected(
+        &self,
+        split: usize,
+        selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         let stripe = &self.tail.stripes[split];
         if stripe.rows == 0 {
             return Ok(());
@@ -87,20 +110,48 @@ impl DataFile for OrcFile {
         let place = || format!("stripe {}", split + 1);
         let file = self.file.open()?;
         let layout = stripe.layout(&file, &self.tail).context(place)?;
-        let source = Source { file: &file, tail: &self.tail, layout: &layout };
+        let source = Source::new(&file, &self.tail, &layout);
         if let Some(row) = self.tail.schema.unnested
             && Presence::of(source, row).count(stripe.rows)? < stripe.rows
         {
             bail!("{}: it has Hive 2's delete events, which a major compaction removes", place());
         }
-        let mut reader = StripeReader::new(source, columns).context(place)?;
-
-        let (mut remaining, mut wanted) = (stripe.rows, BATCH_ROWS);
-        while remaining > 0 {
-            let batch = reader.next_batch(wanted.min(remaining)).context(place)?;
-            remaining -= batch.rows;
-            wanted = BATCH_ROWS.min(batch.rows * 2);
-            sink(batch)?;
+        let Selection::Rows { ranges, .. } = selection else {
+            return read_ranges(
+                source,
+                None,
+                columns,
+                0,
+                &selection.ranges(stripe.rows),
+                sink,
+                &place,
+            );
+        };
+        let (dictionaries, group_rows) = (RefCell::default(), self.tail.group_rows.max(1));
+        let source = Source { dictionaries: Some(&dictionaries), ..source };
+        let seeker = Seeker::new(source, columns, stripe.rows.div_ceil(group_rows))?;
+        for (at, range) in ranges.iter().enumerate() {
+            let starts = if range.start > 0 {
+                seeker.starts(range.start / group_rows)
+            } else {
+                Some(Starts::new())
+            };
+            let Some(starts) = starts.filter(|_| range.start % group_rows == 0) else {
+                return read_ranges(source, None, columns, 0, &ranges[at..], sink, &place);
+            };
+            let ends = seeker.starts(range.end.div_ceil(group_rows));
+            // Closing the file frees what was fetched for the range before.
+            let file = self.file.open()?;
+            let source = Source { file: &file, starts: Some(&starts), ..source };
+            read_ranges(
+                source,
+                ends.as_ref(),
+                columns,
+                range.start,
+                &ranges[at..=at],
+                sink,
+                &place,
+            )?;
         }
         Ok(())
     }
@@ -112,6 +163,50 @@ impl DataFile for OrcFile {
     }
 }
 
+/// Decodes from `row`, at which `source` stands, and drops what lies outside `ranges`.
+fn read_ranges(
+    source: Source,
+    ends: Option<&Starts>,
+    columns: &[usize],
+    mut row: usize,
+    ranges: &[Range<usize>],
+    sink: &mut BatchSink,
+    place: &dyn Fn() -> String,
+) -> Result<()> {
+    prefetch(source, ends, columns).context(place)?;
+    let (mut reader, mut wanted) = (StripeReader::new(source, columns).context(place)?, BATCH_ROWS);
+    for range in ranges {
+        while row < range.end {
+            let is_inside = row >= range.start;
+            let end = if is_inside { range.end } else { range.start };
+            let batch = reader.next_batch(wanted.min(end - row)).context(place)?;
+            row += batch.rows;
+            wanted = BATCH_ROWS.min(batch.rows * 2);
+            if is_inside {
+                sink(batch)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Announces the columns' streams, from where `source` stands to a little past `ends`.
+fn prefetch(source: Source, ends: Option<&Starts>, columns: &[usize]) -> Result<()> {
+    let Source { file, tail, layout, starts, dictionaries } = source;
+    let ids =
+        |&at: &usize| tail.schema.ids[at]..tail.schema.ids.get(at + 1).copied().unwrap_or(u32::MAX);
+    let overrun = 2 * tail.compression.block_bytes.max(128 << 10) as u64;
+    let streams = columns.iter().flat_map(|at| layout.streams(ids(at)));
+    file.prefetch(streams.filter_map(|(name, all)| {
+        let offset = |of: Option<&Starts>| Some(all.start.saturating_add(of?.get(name)?.offset));
+        let is_kept = offset(starts).is_none()
+            && dictionaries.is_some_and(|kept| kept.borrow().contains_key(&name.0))
+            && starts.is_some();
+        let end = offset(ends).map_or(all.end, |end| end.saturating_add(overrun).min(all.end));
+        (!is_kept).then(|| offset(starts).unwrap_or(all.start).min(end)..end)
+    }))
+}
+
 struct StripeReader<'a> {
     /// Some writers can mark a whole row as null.
     rows: Presence<'a>,
@@ -121,8 +216,6 @@ struct StripeReader<'a> {
 impl<'a> StripeReader<'a> {
     fn new(source: Source<'a>, positions: &[usize]) -> Result<Self> {
         let schema = &source.tail.schema;
-        let ids = |&at: &usize| schema.ids[at]..schema.ids.get(at + 1).copied().unwrap_or(u32::MAX);
-        source.file.prefetch(positions.iter().flat_map(|at| source.layout.streams(ids(at))))?;
         let columns = positions.iter().map(|&position| {
             let (field, mut id) = (&schema.fields[position], schema.ids[position]);
             let reader = ColumnReader::new(source, &field.hive_type, &mut id);

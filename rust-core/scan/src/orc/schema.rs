@@ -56,9 +56,6 @@ impl Schema {
 
     /// If the last field is a struct, puts its own fields in its place.
     pub fn unnest_last(&mut self) {
-        fn count_types(root: &HiveType) -> u32 {
-            1 + root.children().into_iter().map(count_types).sum::<u32>()
-        }
         let Some(HiveType::Struct(inner)) = self.fields.last().map(|last| last.hive_type.clone())
         else {
             return;
@@ -72,6 +69,11 @@ impl Schema {
             self.fields.push(field);
         }
     }
+}
+
+/// How many ids a type takes, with its descendants.
+pub fn count_types(root: &HiveType) -> u32 {
+    1 + root.children().into_iter().map(count_types).sum::<u32>()
 }
 
 struct Walk<'a> {

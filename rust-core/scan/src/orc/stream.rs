@@ -41,6 +41,19 @@ pub struct Stream<'a> {
     /// Has at least [`LOOKAHEAD`] bytes of no meaning after `ready`.
     buffer: Vec<u8>,
     ready: Range<usize>,
+    /// Its `bytes` are those that are still to be dropped.
+    pub start: Position,
+}
+
+/// Where a row group starts in a stream.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    /// Of its chunk, from the start of the stream.
+    pub offset: u64,
+    /// How much comes before it in that chunk, then in the runs there, then in its byte.
+    pub bytes: usize,
+    pub values: usize,
+    pub bits: usize,
 }
 
 /// The next bytes of a stream. An item that starts before `starts` is whole unless the stream is
@@ -60,7 +73,21 @@ impl<'a> Window<'a> {
 
 impl<'a> Stream<'a> {
     pub fn new(file: &'a OpenFile, unread: Range<u64>, compression: Compression) -> Self {
-        Self { file, compression, unread, next_header: None, buffer: Vec::new(), ready: 0..0 }
+        Self {
+            file,
+            compression,
+            unread,
+            next_header: None,
+            buffer: Vec::new(),
+            ready: 0..0,
+            start: Position::default(),
+        }
+    }
+
+    pub fn starting_at(mut self, start: Position) -> Self {
+        self.unread.start = self.unread.start.saturating_add(start.offset).min(self.unread.end);
+        self.start = start;
+        self
     }
 
     /// Fails at the end of the stream. Follow it with [`Self::consume`].
@@ -115,6 +142,13 @@ impl<'a> Stream<'a> {
 
     /// Appends the next chunk to the bytes that are ready.
     fn load_chunk(&mut self) -> Result<()> {
+        self.decompress_chunk()?;
+        let dropped = self.start.bytes.min(self.ready.len());
+        self.start.bytes -= dropped;
+        self.consume(dropped)
+    }
+
+    fn decompress_chunk(&mut self) -> Result<()> {
         if self.unread.is_empty() {
             return Err(ends_early());
         }

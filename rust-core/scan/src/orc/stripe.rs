@@ -64,44 +64,59 @@ impl Stripe {
         let limit = (tail.schema.type_count + 100) * MAX_FOOTER_BYTES_PER_TYPE;
         let bytes = Stream::new(file, self.footer.clone(), tail.compression).read_to_end(limit)?;
         let footer = StripeFooter::decode(&bytes[..]).context(|| "damaged")?;
-        let mut streams = Vec::new();
+        let (mut streams, mut indexes) = (Vec::new(), Vec::new());
         let mut offset = self.start;
         for stream in &footer.streams {
             let start = offset;
             offset = offset.saturating_add(stream.length());
-            if let Some(kind) = stream.kind.filter(|&kind| kind < StreamKind::RowIndex as i32) {
-                streams.push(((stream.column(), kind), start..offset));
+            if let Some(kind) = stream.kind {
+                let list =
+                    if kind < StreamKind::RowIndex as i32 { &mut streams } else { &mut indexes };
+                list.push(((stream.column(), kind), start..offset));
             }
         }
         if offset > self.footer.start {
             bail!("damaged: the streams are longer than the stripe");
         }
         streams.sort_unstable_by_key(|&(name, _)| name);
+        indexes.sort_unstable_by_key(|&(name, _)| name);
         let writer_zone = footer.writer_timezone.unwrap_or_default();
-        Ok(Layout { streams, encodings: footer.columns, writer_zone })
+        Ok(Layout { streams, indexes, encodings: footer.columns, writer_zone })
     }
+}
+
+/// A stream's type id and kind, by which lists of them are sorted, and its bytes.
+type Placed = ((u32, i32), Range<u64>);
+
+/// Writers may leave out a stream that has no bytes, so a missing one is empty.
+fn find(streams: &[Placed], id: u32, kind: StreamKind) -> Range<u64> {
+    let found = streams.binary_search_by_key(&(id, kind as i32), |&(name, _)| name);
+    found.map_or(0..0, |position| streams[position].1.clone())
 }
 
 /// A parsed stripe footer.
 pub struct Layout {
-    /// Byte ranges, sorted by type id and kind of stream.
-    streams: Vec<((u32, i32), Range<u64>)>,
+    streams: Vec<Placed>,
+    /// Row indexes and Bloom filters.
+    indexes: Vec<Placed>,
     encodings: Vec<ColumnEncoding>,
     /// Empty in the files of Hive 1.1 and earlier.
     pub writer_zone: String,
 }
 
 impl Layout {
-    /// Writers may leave out a stream that has no bytes, so a missing one is empty.
     pub fn stream(&self, id: u32, kind: StreamKind) -> Range<u64> {
-        let found = self.streams.binary_search_by_key(&(id, kind as i32), |&(name, _)| name);
-        found.map_or(0..0, |position| self.streams[position].1.clone())
+        find(&self.streams, id, kind)
+    }
+
+    pub fn index(&self, id: u32, kind: StreamKind) -> Range<u64> {
+        find(&self.indexes, id, kind)
     }
 
     /// The streams of the types with these ids.
-    pub fn streams(&self, ids: Range<u32>) -> impl Iterator<Item = Range<u64>> {
+    pub fn streams(&self, ids: Range<u32>) -> &[Placed] {
         let position = |id| self.streams.partition_point(|&((other, _), _)| other < id);
-        self.streams[position(ids.start)..position(ids.end)].iter().map(|(_, range)| range.clone())
+        &self.streams[position(ids.start)..position(ids.end)]
     }
 
     /// A type's encoding, and the size of its dictionary.
@@ -114,7 +129,10 @@ impl Layout {
     }
 
     fn bytes(&self) -> usize {
-        size_of::<Self>() + size_of_val(&self.streams[..]) + size_of_val(&self.encodings[..])
+        size_of::<Self>()
+            + size_of_val(&self.streams[..])
+            + size_of_val(&self.indexes[..])
+            + size_of_val(&self.encodings[..])
     }
 }
 

@@ -1,5 +1,7 @@
 //! The end of a file: its postscript and footer.
 
+use std::ops::Range;
+
 use combwise_core::{Context, Result, bail};
 use orc_rust::proto::{CalendarKind, Encryption, PostScript, StripeInformation, Type};
 use prost::Message;
@@ -8,6 +10,7 @@ use super::codec::Compression;
 use super::schema::Schema;
 use super::stream::Stream;
 use super::stripe::Stripe;
+use super::writer::Writer;
 use crate::{OpenFile, StoredFile};
 
 const MAGIC: &[u8] = b"ORC";
@@ -26,6 +29,10 @@ pub struct Tail {
     pub names_its_calendar: bool,
     /// The unstable 2.0 format stores decimals of up to 18 digits as integers.
     pub decimals_as_integers: bool,
+    pub writer: Writer,
+    /// The rows of a row group, or zero if there is no row index.
+    pub group_rows: usize,
+    pub stripe_statistics: Range<u64>,
 }
 
 /// ORC's footer without its statistics: they are most of its size, and their text need not be the
@@ -38,10 +45,16 @@ struct Footer {
     types: Vec<Type>,
     #[prost(uint64, optional, tag = "6")]
     rows: Option<u64>,
+    #[prost(uint32, tag = "8")]
+    group_rows: u32,
+    #[prost(uint32, tag = "9")]
+    writer: u32,
     #[prost(message, optional, tag = "10")]
     encryption: Option<Encryption>,
     #[prost(int32, optional, tag = "11")]
     calendar: Option<i32>,
+    #[prost(bytes, tag = "12")]
+    release: Vec<u8>,
 }
 
 /// Counts a footer's items without allocating for them.
@@ -91,6 +104,14 @@ impl Tail {
             hybrid_calendar: footer.calendar != Some(CalendarKind::ProlepticGregorian as i32),
             names_its_calendar: footer.calendar.is_some_and(|kind| kind != 0),
             decimals_as_integers,
+            writer: Writer {
+                id: footer.writer,
+                version: postscript.writer_version(),
+                release: String::from_utf8_lossy(&footer.release).into_owned(),
+            },
+            group_rows: footer.group_rows as usize,
+            stripe_statistics: footer_start.saturating_sub(postscript.metadata_length())
+                ..footer_start,
         })
     }
 }

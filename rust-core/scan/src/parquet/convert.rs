@@ -69,6 +69,15 @@ impl Conventions {
         })
     }
 
+    /// Whether some dates are read as other days than they are stored as.
+    pub fn moves_dates(&self) -> bool {
+        self.hybrid_dates
+    }
+
+    pub fn moves_instants(&self) -> bool {
+        self.hybrid_instants || self.reader_zone.is_some()
+    }
+
     pub fn convert(&self, array: &ArrayRef, hive_type: &HiveType) -> Result<ArrayRef> {
         Ok(match (array.data_type(), hive_type) {
             (DataType::Struct(_), _) => {
@@ -92,9 +101,7 @@ impl Conventions {
             (DataType::Date32, _) if self.hybrid_dates => {
                 Arc::new(array.as_primitive::<Date32Type>().unary::<_, Date32Type>(proleptic_days))
             }
-            (DataType::Timestamp(unit, Some(_)), _)
-                if self.hybrid_instants || self.reader_zone.is_some() =>
-            {
+            (DataType::Timestamp(unit, Some(_)), _) if self.moves_instants() => {
                 let nanos_per_tick = nanos_per_tick(*unit);
                 let per_second = NANOS_PER_SECOND / nanos_per_tick;
                 wide_timestamps(cast(array, &DataType::Int64)?.as_primitive::<Int64Type>().unary(

@@ -3,19 +3,25 @@
 mod convert;
 mod limits;
 mod schema;
+mod skip;
 mod source;
+mod statistics;
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use combwise_core::filter::Predicate;
 use combwise_core::{Error, Field, Result, bail};
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ParquetRecordBatchReaderBuilder, RowSelection,
+};
 use parquet::file::metadata::{
     ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 
 use crate::hive::Descriptor;
-use crate::{Batch, BatchSink, DataFile, Extent, StoredFile};
+use crate::{Batch, BatchSink, DataFile, Extent, Selection, StoredFile};
 use convert::Conventions;
 use source::{Pages, read_footer};
 
@@ -67,20 +73,42 @@ impl DataFile for ParquetFile {
     }
 
     fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        self.read_selected(split, &Selection::All, columns, sink)
+    }
+
+    fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
+        self.select_rows(splits, predicate)
+    }
+
+    fn read_selected(
+        &self,
+        split: usize,
+        selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         let group = self.metadata.metadata().row_group(split);
-        let Ok(expected_rows) = usize::try_from(group.num_rows()) else {
+        let Ok(all_rows) = usize::try_from(group.num_rows()) else {
             bail!("damaged Parquet: row group {split} has a negative number of rows");
         };
+        let ranges = selection.ranges(all_rows);
+        let expected_rows = ranges.iter().map(Range::len).sum();
         if columns.is_empty() {
             return sink(Batch { rows: expected_rows, columns: Vec::new() });
         }
-        let row_bytes = group.total_byte_size() as usize / expected_rows.max(1);
+        let row_bytes = group.total_byte_size() as usize / all_rows.max(1);
         let stated = group.columns().iter().map(|chunk| chunk.uncompressed_size()).max();
         let wanted = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
         let chunks = source::chunks(group, &wanted);
         let source = Pages::open(&self.file, chunks, stated.unwrap_or(0).max(HARMLESS_PAGE_BYTES))?;
         let mut reader = guarded(|| {
-            ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone())
+            let mut builder =
+                ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone());
+            if *selection != Selection::All {
+                let rows = RowSelection::from_consecutive_ranges(ranges.into_iter(), all_rows);
+                builder = builder.with_row_selection(rows);
+            }
+            builder
                 .with_row_groups(vec![split])
                 .with_projection(wanted)
                 .with_batch_size((BATCH_BYTES / row_bytes.max(1)).clamp(64, BATCH_ROWS))

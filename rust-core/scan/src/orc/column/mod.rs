@@ -10,6 +10,8 @@ mod primitive;
 mod text;
 mod time;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use arrow_array::types::{
@@ -24,6 +26,7 @@ use orc_rust::proto::stream::Kind as StreamKind;
 
 pub use self::presence::Presence;
 use self::primitive::{Booleans, Integers, floats};
+use super::index::Starts;
 use super::kernels::{Kernels, with_best_kernels};
 use super::runs::{Bits, Lane, Runs, Version};
 use super::stream::Stream;
@@ -40,6 +43,22 @@ pub struct Source<'a> {
     pub file: &'a OpenFile,
     pub tail: &'a Tail,
     pub layout: &'a Layout,
+    /// `None` to read from the first row.
+    pub starts: Option<&'a Starts>,
+    /// Kept from one range of rows to the next, by type id.
+    pub dictionaries: Option<&'a RefCell<HashMap<u32, ArrayRef>>>,
+}
+
+impl<'a> Source<'a> {
+    pub fn new(file: &'a OpenFile, tail: &'a Tail, layout: &'a Layout) -> Self {
+        Self { file, tail, layout, starts: None, dictionaries: None }
+    }
+
+    fn stream(self, id: u32, kind: StreamKind) -> Stream<'a> {
+        let start = self.starts.and_then(|starts| starts.get(&(id, kind as i32)));
+        Stream::new(self.file, self.layout.stream(id, kind), self.tail.compression)
+            .starting_at(start.copied().unwrap_or_default())
+    }
 }
 
 /// One type's share of a stripe.
@@ -53,8 +72,7 @@ struct Column<'a> {
 
 impl<'a> Column<'a> {
     fn stream(self, kind: StreamKind) -> Stream<'a> {
-        let Source { file, tail, layout } = self.source;
-        Stream::new(file, layout.stream(self.id, kind), tail.compression)
+        self.source.stream(self.id, kind)
     }
 
     fn signed<T: Lane>(self, kind: StreamKind) -> Runs<'a, T> {

@@ -6,7 +6,6 @@ use orc_rust::proto::stream::Kind as StreamKind;
 
 use super::Source;
 use crate::orc::runs::Bits;
-use crate::orc::stream::Stream;
 
 /// A type's PRESENT stream. A stripe in which the type has no nulls need not have one.
 pub struct Presence<'a>(Option<Bits<'a>>);
@@ -17,9 +16,8 @@ impl<'a> Presence<'a> {
     }
 
     pub fn of(source: Source<'a>, id: u32) -> Self {
-        let range = source.layout.stream(id, StreamKind::Present);
-        let exists = !range.is_empty();
-        Self(exists.then(|| Bits::new(Stream::new(source.file, range, source.tail.compression))))
+        let exists = !source.layout.stream(id, StreamKind::Present).is_empty();
+        Self(exists.then(|| Bits::new(source.stream(id, StreamKind::Present))))
     }
 
     /// How many of the next `slots` have a value.

@@ -1,5 +1,6 @@
 //! Text and binary, stored directly or through a dictionary.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use arrow_array::types::Int32Type;
@@ -22,8 +23,15 @@ pub fn open<'a>(column: Column<'a>, hive_type: &HiveType) -> Result<Box<dyn Valu
     if !column.has_dictionary() {
         return Ok(Box::new(direct(StreamKind::Data)));
     }
-    let entries = read_dictionary(direct(StreamKind::DictionaryData), column.dictionary_size)
-        .context(|| "its dictionary")?;
+    let mut kept = column.source.dictionaries.map(RefCell::borrow_mut);
+    let entries = match kept.as_ref().and_then(|kept| kept.get(&column.id)) {
+        Some(entries) => entries.clone(),
+        None => read_dictionary(direct(StreamKind::DictionaryData), column.dictionary_size)
+            .context(|| "its dictionary")?,
+    };
+    if let Some(kept) = &mut kept {
+        kept.insert(column.id, entries.clone());
+    }
     Ok(Box::new(Dictionary { entries, ids: column.unsigned(StreamKind::Data) }))
 }
 

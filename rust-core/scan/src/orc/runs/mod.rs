@@ -114,6 +114,10 @@ impl<'a, T: Lane> Runs<'a, T> {
     }
 
     pub fn peek(&mut self, count: usize) -> Result<&[T]> {
+        if self.stream.start.values > 0 && count > 0 {
+            let before = std::mem::take(&mut self.stream.start.values);
+            self.take(before)?;
+        }
         if self.end - self.start < count {
             self.values.copy_within(self.start..self.end, 0);
             (self.start, self.end) = (0, self.end - self.start);
@@ -172,7 +176,7 @@ pub struct Bits<'a> {
 
 impl<'a> Bits<'a> {
     pub fn new(stream: Stream<'a>) -> Self {
-        Self { bytes: Runs::bytes(stream), offset: 0 }
+        Self { offset: stream.start.bits, bytes: Runs::bytes(stream) }
     }
 
     pub fn peek(&mut self, count: usize) -> Result<BooleanBuffer> {
