@@ -3,6 +3,7 @@
 
 mod atlas;
 mod doctor;
+mod filter;
 mod joins;
 mod profile;
 

@@ -68,12 +68,13 @@ pub(super) fn tokenize(text: &str) -> Result<Vec<TokenWithSpan>> {
         bail!("the filter has more than {MAX_WORDS_AND_OPERATORS} words and operators; use IN");
     }
     for at in 0..tokens.len() {
-        let is_type = tokens.get(at + 1).is_some_and(|next| is_string(&next.token))
-            || at > 0
-                && matches!(&tokens[at - 1].token, Token::Word(w) if w.keyword == Keyword::AS);
+        let is_before_string = tokens.get(at + 1).is_some_and(|next| is_string(&next.token));
+        let is_cast_type =
+            at > 0 && matches!(&tokens[at - 1].token, Token::Word(w) if w.keyword == Keyword::AS);
         if let Token::Word(word) = &mut tokens[at].token
-            && !is_type
+            && !is_cast_type
             && !is_reserved(word.keyword)
+            && !(is_before_string && matches!(word.keyword, Keyword::DATE | Keyword::TIMESTAMP))
         {
             word.keyword = Keyword::NoKeyword;
         }

@@ -22,8 +22,9 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn is_trusted(&self) -> bool {
-        matches!(self.id, JAVA | CPP | PRESTO | TRINO)
+    /// Java adds its statistics up from those of the row index, so without one they are empty.
+    pub fn is_trusted(&self, has_row_index: bool) -> bool {
+        self.id == JAVA && has_row_index || matches!(self.id, CPP | PRESTO | TRINO)
     }
 
     /// For a type other than an integer, whose bounds have always been right.

@@ -89,7 +89,8 @@ impl<'a> Leaf<'a> {
         }
         .map(|bound| self.column.widen(self.hive_type, bound?));
         Statistics {
-            may_have_nulls: nulls != Some(0),
+            // Some writers do not count a field as null where its struct is.
+            may_have_nulls: nulls != Some(0) || !self.column.fields.is_empty(),
             may_have_values: nulls != Some(rows),
             may_have_nan: true,
             min,

@@ -13,13 +13,29 @@ use rayon::prelude::*;
 use super::{Split, Table};
 use crate::{Batch, BatchSink, Format, Selection, Skipped};
 
-/// For how many rows a table remembers whether they match, at one bit each.
-const REMEMBERED_ROWS: usize = 256 << 20;
+/// For how many rows all open tables together remember whether they match, at one bit each.
+const MAX_REMEMBERED_ROWS: usize = 256 << 20;
+
+static REMEMBERED_ROWS: AtomicUsize = AtomicUsize::new(0);
 
 pub(super) struct Filtered {
     /// `None` for a file in a partition that cannot match.
     files: Vec<Option<FilteredFile>>,
+    /// Its share of [`REMEMBERED_ROWS`].
     remembered_rows: AtomicUsize,
+}
+
+impl Filtered {
+    fn may_remember(&self, rows: usize) -> bool {
+        self.remembered_rows.fetch_add(rows, Ordering::Relaxed);
+        REMEMBERED_ROWS.fetch_add(rows, Ordering::Relaxed) < MAX_REMEMBERED_ROWS
+    }
+}
+
+impl Drop for Filtered {
+    fn drop(&mut self) {
+        REMEMBERED_ROWS.fetch_sub(*self.remembered_rows.get_mut(), Ordering::Relaxed);
+    }
 }
 
 struct FilteredFile {
@@ -176,7 +192,7 @@ impl Table {
                 all.iter().position(|&at| at == column).map(|at| arrays[at].clone())
             };
             let kept = file.predicate.evaluate(rows, &array)?;
-            if filtered.remembered_rows.fetch_add(rows, Ordering::Relaxed) > REMEMBERED_ROWS {
+            if matches.is_some() && !filtered.may_remember(rows) {
                 matches = None;
             }
             matches.iter_mut().for_each(|matches| matches.append_buffer(&kept));

@@ -48,7 +48,10 @@ impl OrcFile {
             .collect();
         columns.sort_unstable_by_key(|stored| stored.id);
         columns.dedup_by_key(|stored| stored.id);
-        if columns.is_empty() || !tail.writer.is_trusted() || !tail.encrypted.is_empty() {
+        if columns.is_empty()
+            || !tail.writer.is_trusted(tail.group_rows > 0)
+            || !tail.encrypted.is_empty()
+        {
             return Ok(vec![Selection::All; stripes.len()]);
         }
         let metadata = List::read(&self.file.open()?, tail.stripe_statistics.clone(), tail);

@@ -26,15 +26,19 @@ final class Cat implements AutoCloseable {
   private long row;
 
   Cat(Path file, String... options) throws IOException {
+    this.file = file;
+    this.process = command(file, options).start();
+    this.output = JSON.createParser(process.inputReader(StandardCharsets.UTF_8));
+  }
+
+  static ProcessBuilder command(Path file, String... options) {
     List<String> command = new ArrayList<>();
     command.add(System.getProperty("combwise.binary"));
     command.addAll(List.of("cat", file.toString(), "--format", "jsonl"));
     command.addAll(List.of(options));
     ProcessBuilder builder = new ProcessBuilder(command);
     builder.environment().put("TZ", TimeZone.getDefault().getID());
-    this.file = file;
-    this.process = builder.start();
-    this.output = JSON.createParser(process.inputReader(StandardCharsets.UTF_8));
+    return builder;
   }
 
   void expectRow(Tokens expected) throws IOException {

@@ -29,6 +29,9 @@ import org.apache.orc.Writer;
 
 /** Writes seeded rows of any schema, in patterns that reach every encoding. */
 final class RandomRows {
+  /** A first column of this name counts the rows. */
+  static final String ROW_NUMBER = "row_number";
+
   private static final double[] NULL_SHARES = {0, 0, 0.02, 0.1, 0.5, 0.5, 0.98, 1};
   private static final double[] ODD_DOUBLES = {
     0, -0.0, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.MIN_VALUE
@@ -63,6 +66,12 @@ final class RandomRows {
           batch.size = Math.min(left, largestBatch);
           for (int column = 0; column < types.size(); column++) {
             rows.fill(types.get(column), batch.cols[column], batch.size);
+          }
+          if (isStruct && root.getFieldNames().indexOf(ROW_NUMBER) == 0) {
+            LongColumnVector numbers = (LongColumnVector) batch.cols[0];
+            long first = (stripe + 1L) * rowsPerStripe - left;
+            numbers.reset();
+            each(batch.size, row -> numbers.vector[row] = first + row);
           }
           writer.addRowBatch(batch);
         }
