@@ -74,6 +74,7 @@ pub struct Split {
 impl Table {
     pub fn open(source: &Source, options: &TextOptions) -> Result<Self> {
         let listed = source.list()?;
+        check_same_keys(&listed)?;
         Self::of_files(source, &listed, open_files(&listed, options)?, options)
     }
 
@@ -227,17 +228,23 @@ fn repeated(value: &ArrayRef, rows: usize) -> ArrayRef {
     Arc::new(DictionaryArray::new(Int32Array::from_value(0, rows), value.clone()))
 }
 
-fn partition_columns(
-    listed: &[Listed],
-    options: &TextOptions,
-) -> Result<(Vec<Field>, Vec<ArrayRef>)> {
-    let Some(first) = listed.first() else { return Ok(Default::default()) };
+fn check_same_keys(listed: &[Listed]) -> Result<()> {
+    let Some(first) = listed.first() else { return Ok(()) };
     let keys = |entry: &Listed| {
         entry.partition.iter().map(|(key, _)| key.to_lowercase()).collect::<Vec<_>>()
     };
     if let Some(other) = listed.iter().find(|entry| keys(entry) != keys(first)) {
         bail!("{} and {} are not partitioned by the same keys", first.file, other.file);
     }
+    Ok(())
+}
+
+fn partition_columns(
+    listed: &[Listed],
+    options: &TextOptions,
+) -> Result<(Vec<Field>, Vec<ArrayRef>)> {
+    let Some(first) = listed.first() else { return Ok(Default::default()) };
+    check_same_keys(listed)?;
     let column = |(at, (key, _)): (usize, &(String, _))| {
         let values: Vec<_> = listed.iter().map(|entry| entry.partition[at].1.as_deref()).collect();
         let inferred = (!options.all_text).then(|| delimited::infer_column(&values));
