@@ -154,12 +154,12 @@ fn condition(
 #[test]
 fn logic_has_three_values() {
     let values: Vec<_> = (0..6).map(Some).chain([None]).collect();
-    let (array, mut random) =
-        (Arc::new(Int32Array::from(values.clone())), StdRng::seed_from_u64(2));
+    let arrays = [Arc::new(Int32Array::from(values.clone())) as ArrayRef];
+    let mut random = StdRng::seed_from_u64(2);
     for _ in 0..2000 {
         let (text, truths) = condition(&mut random, &values, 4);
         let expected = (0..values.len()).filter(|&at| truths[at] == Some(true));
-        assert_eq!(rows(&text, &[array.clone()]), Vec::from_iter(expected), "{text}");
+        assert_eq!(rows(&text, &arrays), Vec::from_iter(expected), "{text}");
     }
 }
 
