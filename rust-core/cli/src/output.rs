@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use combwise_core::{Context, Result, bail};
 
+use combwise_scan::Location;
 use tempfile::NamedTempFile;
 
 pub enum Output {
@@ -31,8 +32,12 @@ impl Output {
             || Ok(directory_of(path).canonicalize()?.join(path.file_name().unwrap_or_default()));
         let real: PathBuf =
             path.canonicalize().or_else(|_| -> io::Result<_> { in_directory() }).context(place)?;
-        let holds_it =
-            |input: &&PathBuf| input.canonicalize().is_ok_and(|input| real.starts_with(input));
+        let holds_it = |input: &&PathBuf| match Location::of_argument(input) {
+            Ok(Location::Local(input)) => {
+                input.canonicalize().is_ok_and(|input| real.starts_with(input))
+            }
+            _ => false,
+        };
         if let Some(input) = inputs.into_iter().find(holds_it) {
             bail!(
                 "{}: it is part of the input {}; choose another --output",

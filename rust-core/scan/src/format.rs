@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use combwise_core::{Context, Result};
-use rayon::prelude::*;
+use combwise_core::Result;
 
 use crate::{DataFile, StoredFile, TextOptions, delimited, json, orc, parquet};
 
@@ -57,7 +56,7 @@ impl Format {
             Self::Delimited => return delimited::open(files, options),
             Self::JsonLines => return json::open(files, options),
         };
-        files.par_iter().map(|file| open(file).context(|| file)).collect()
+        StoredFile::open_each(files, open)
     }
 }
 

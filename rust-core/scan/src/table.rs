@@ -282,7 +282,7 @@ fn open_files(listed: &[Listed], options: &TextOptions) -> Result<Vec<TableFile>
 }
 
 pub(crate) fn formats_of(files: &[StoredFile]) -> Result<Vec<Format>> {
-    files.par_iter().map(|file| Format::of(file).context(|| file)).collect()
+    StoredFile::open_each(files, Format::of)
 }
 
 impl TableFile {

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::files::{FileRef, children, files_under};
 use super::piece::{Group, PlannedFile, Reading, Shared};
 use super::{Column, Description, Partition, Piece, acid, values};
+use crate::storage::overlapped;
 use crate::{Location, Storage};
 
 impl Description {
@@ -46,7 +47,9 @@ impl Description {
     pub fn list(&self, storage: &Storage) -> Result<Piece> {
         self.check_readable()?;
         let listed = self.partitions.par_iter().map(|partition| self.groups(partition, storage));
-        let groups = listed.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let place = self.partitions.first().and_then(|first| Location::parse(&first.location).ok());
+        let listed: Result<Vec<_>> = overlapped(place.as_ref(), || listed.collect());
+        let groups = listed?.into_iter().flatten().collect();
         let shared = Shared {
             name: self.sql_name().join("."),
             sql_name: self.sql_name(),

@@ -10,8 +10,9 @@ use super::evolved::Evolved;
 use super::part::Part;
 use super::piece::{Group, PlannedFile, Reading};
 use super::{Column, Piece, acid, text, values};
+use crate::storage::overlapped;
 use crate::table::{Contents, TableFile, formats_of};
-use crate::{DataFile, Format, Storage, StoredFile, Table, orc, parquet};
+use crate::{DataFile, Format, Location, Storage, StoredFile, Table, orc, parquet};
 
 type Clashes = Vec<(String, Error)>;
 
@@ -53,10 +54,11 @@ impl Piece {
             Reading::Inferred => Ok(Default::default()),
             _ => self.open_group(group, storage, columns),
         });
+        let first = self.groups.iter().flat_map(|group| &group.files).next();
+        let place = first.and_then(|first| Location::parse(&first.file.location).ok());
+        let opened: Result<Vec<_>> = overlapped(place.as_ref(), || opened.collect());
         let (mut files, mut clashes) = (Vec::new(), Vec::new());
-        for (group, (of_group, found)) in
-            self.groups.iter().zip(opened.collect::<Result<Vec<_>>>()?)
-        {
+        for (group, (of_group, found)) in self.groups.iter().zip(opened?) {
             files.extend(of_group);
             clashes.extend(found);
             for planned in group.files.iter().filter(|_| group.reading == Reading::Inferred) {

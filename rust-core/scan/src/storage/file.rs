@@ -8,11 +8,12 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use combwise_core::{Result, bail};
+use combwise_core::{Context, Result, bail};
+use rayon::prelude::*;
 
 use super::location::Address;
 use super::remote_file::{END_BYTES, RemoteFile, RemoteReader};
-use super::{Location, Storage};
+use super::{Location, Storage, overlapped};
 
 /// A file of a table. It holds no descriptor, so a table can have any number of them.
 #[derive(Clone)]
@@ -52,12 +53,13 @@ impl StoredFile {
         Ok(OpenFile { reader, size: self.size() })
     }
 
-    /// Asks for a remote file's footer without waiting, so that many can be on their way at once.
-    /// A failure shows when the file is read.
-    pub fn prefetch_tail(&self) {
-        if let (Location::Remote(address), 1..) = (self.location(), self.size()) {
-            _ = self.remote(address).and_then(|file| file.request_tail());
-        }
+    /// Reads the metadata of many files side by side, and names the file in an error.
+    pub(crate) fn open_each<T: Send>(
+        files: &[Self],
+        open: fn(&Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let all = || files.par_iter().map(|file| open(file).context(|| file)).collect();
+        overlapped(files.first().map(Self::location), all)
     }
 
     fn remote(&self, address: &Address) -> Result<Arc<RemoteFile>> {

@@ -53,6 +53,11 @@ impl Hdfs {
 
     fn explain(&self, error: HdfsError) -> Error {
         let first_line = |text: &str| text.lines().next().unwrap_or_default().to_owned();
+        let remedy = if self.is_job {
+            "a task needs a ticket, or its job's token in the file that HADOOP_TOKEN_FILE_LOCATION names"
+        } else {
+            "run kinit, and check that libgssapi_krb5 is installed"
+        };
         Error::new(match error {
             HdfsError::FileNotFound(_) => super::MISSING.to_owned(),
             HdfsError::PermissionDenied(reason) => first_line(&reason),
@@ -60,17 +65,8 @@ impl Hdfs {
                 let class = class.rsplit('.').next().unwrap_or_default();
                 format!("the NameNode refused: {class}: {}", first_line(&reason))
             }
-            HdfsError::NoSASLMechanism if self.is_job => {
-                "the cluster wants Kerberos, and this process has neither a ticket nor the job's \
-                 delegation token in the file that HADOOP_TOKEN_FILE_LOCATION names"
-                    .to_owned()
-            }
-            HdfsError::NoSASLMechanism => {
-                "the cluster wants Kerberos, and there is no valid ticket or delegation token; \
-                 run kinit, and check that libgssapi_krb5 is installed"
-                    .to_owned()
-            }
-            HdfsError::GSSAPIError(_, _, reason) => format!("Kerberos failed: {reason}"),
+            HdfsError::NoSASLMechanism => format!("the cluster wants Kerberos; {remedy}"),
+            HdfsError::GSSAPIError(_, _, reason) => format!("Kerberos failed: {reason}; {remedy}"),
             HdfsError::IOError(cause) => format!("HDFS cannot be reached: {cause}"),
             HdfsError::DataTransferError(reason) if reason.starts_with("All DataNodes") => {
                 every_node_failed(&reason)

@@ -165,3 +165,24 @@ fn tree_of(root: &Location, files: Vec<Entry>) -> Tree {
     tree.values_mut().for_each(sort);
     tree
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flat_listing_gives_each_directory_once_despite_markers() {
+        let root = Location::parse("s3://b/t").unwrap();
+        let file =
+            |(key, size)| Entry { location: root.join(key), is_directory: false, size: Some(size) };
+        let keys = [("p=1", 0), ("p=1.5/q=1/a", 3), ("p=1/q=2/b", 4), ("p=1/q=2/a", 5)];
+        let tree = tree_of(&root, keys.map(file).into());
+        let names = |directory| {
+            let entries = tree[&root.join(directory)].iter();
+            entries.map(|entry| format!("{} {:?}", entry.name(), entry.size)).collect::<Vec<_>>()
+        };
+        assert_eq!(names(""), ["p=1 None", "p=1.5 None"]);
+        assert_eq!(names("p=1"), ["q=2 None"]);
+        assert_eq!(names("p=1/q=2"), ["a Some(5)", "b Some(4)"]);
+    }
+}

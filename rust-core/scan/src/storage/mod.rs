@@ -27,6 +27,7 @@ use combwise_core::{Error, Result, bail};
 pub use file::{OpenFile, StoredFile};
 pub use listing::{Entry, Tree};
 pub use location::Location;
+pub(crate) use remote::overlapped;
 
 use self::location::Address;
 use self::remote::Server;

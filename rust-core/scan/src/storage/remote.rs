@@ -6,13 +6,16 @@ use std::sync::{OnceLock, mpsc};
 use bytes::Bytes;
 use combwise_core::{Context, Error, Result};
 use futures::future::BoxFuture;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::runtime::{Builder, Runtime};
 
-use super::Entry;
 use super::location::Address;
+use super::{Entry, Location};
 
 /// They only move bytes and check sums.
 const MAX_THREADS: usize = 8;
+/// They mostly wait for answers.
+const WAITING_THREADS: usize = 32;
 
 pub(super) type Reply<'a, T> = BoxFuture<'a, Result<T>>;
 
@@ -68,6 +71,20 @@ pub(super) fn wait<T: Send + 'static>(
     let (sender, receiver) = mpsc::channel();
     runtime()?.spawn(async move { _ = sender.send(work.await) });
     receiver.recv().map_err(|_| abandoned())?
+}
+
+/// Runs parallel `work` on the metadata of files at `place`. If that is remote, it gets more
+/// threads than there are cores, so that many requests are under way at once.
+pub(crate) fn overlapped<T: Send>(place: Option<&Location>, work: impl FnOnce() -> T + Send) -> T {
+    static POOL: OnceLock<Option<ThreadPool>> = OnceLock::new();
+    let start = || {
+        let builder = ThreadPoolBuilder::new().num_threads(WAITING_THREADS);
+        builder.thread_name(|_| "combwise-open".to_owned()).build().ok()
+    };
+    match matches!(place, Some(Location::Remote(_))).then(|| POOL.get_or_init(start)) {
+        Some(Some(pool)) => pool.install(work),
+        _ => work(),
+    }
 }
 
 pub(super) fn abandoned() -> Error {

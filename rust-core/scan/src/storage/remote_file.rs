@@ -33,10 +33,6 @@ impl RemoteFile {
         Self { object, ends: ends.map(|range| (range, Arc::default())) }
     }
 
-    pub fn request_tail(&self) -> Result<()> {
-        self.with_end(&self.ends[0], |_| Ok(()))
-    }
-
     fn end_with(&self, range: &Range<u64>) -> Option<&(Range<u64>, Arc<Slot>)> {
         self.ends.iter().find(|(end, _)| end.start <= range.start && range.end <= end.end)
     }

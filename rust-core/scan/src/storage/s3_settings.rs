@@ -9,7 +9,7 @@ use url::Url;
 
 use super::settings::Settings;
 
-const MAX_RETRIES: usize = 6;
+const MAX_RETRIES: usize = 8;
 /// For a whole request, which asks for a few megabytes at most.
 const TIMEOUT: &str = "120s";
 const DEFAULT_PROVIDERS: &str = "SimpleAWSCredentialsProvider,DefaultCredentialsProvider";
@@ -42,7 +42,11 @@ impl<'a> BucketSettings<'a> {
         }
         let retries = RetryConfig {
             max_retries: MAX_RETRIES,
-            backoff: BackoffConfig { max_backoff: Duration::from_secs(5), ..Default::default() },
+            backoff: BackoffConfig {
+                init_backoff: Duration::from_millis(250),
+                max_backoff: Duration::from_secs(5),
+                base: 2.0,
+            },
             ..Default::default()
         };
         let mut builder = AmazonS3Builder::new()
