@@ -155,6 +155,7 @@ fn output_is_private_and_never_replaces_the_input_or_half_a_file() {
         Folder::with(&[("sales.csv", SALES), ("bad.parquet", "PAR1"), ("out.json", "old")]);
     let (input, output) = (folder.0.path().join("sales.csv"), folder.0.path().join("out.json"));
     folder.assert_fails("cat sales.csv -o ./sales.csv", "part of the input");
+    folder.assert_fails(&format!("cat file:{} -o sales.csv", input.display()), "part of the input");
     folder.assert_fails("profile --warehouse . -o new.json", "part of the input");
     folder.assert_fails("cat sales.csv -o x.parquet", "give --format csv|jsonl");
     folder.assert_fails("profile bad.parquet -o out.json", "bad.parquet");

@@ -116,11 +116,11 @@ fn rows_equal_the_local_ones_through_a_failover_and_lost_datanodes() {
     let scan = ann.cat_during("hdfs://mini/w/text.csv", || cluster.run(&["stop-datanode"]));
     warehouse.assert_rows("text.csv", &succeeded(scan));
     warehouse.assert_rows("parquet", &ann.output(&["cat", "hdfs://mini/w/parquet"]));
-    let scan = ann.cat_during("hdfs://mini/w/orc", || cluster.run(&["stop-datanode"]));
+    let scan = ann.cat_during("hdfs://mini/w/parquet", || cluster.run(&["stop-datanode"]));
     failed(
         scan,
-        "hdfs://mini/w/orc/000000_0",
-        "every DataNode that holds a block failed (127.0.0.1:",
+        "hdfs://mini/w/parquet/000000_0",
+        "000000_0: every DataNode that holds a block failed (127.0.0.1:",
     );
 }
 

@@ -88,7 +88,7 @@ impl Warehouse {
     fn parquet(&self, name: &str, rows: &RecordBatch) {
         let properties = WriterProperties::builder()
             .set_compression(Compression::UNCOMPRESSED)
-            .set_max_row_group_row_count(Some(80_000));
+            .set_max_row_group_row_count(Some(60_000));
         let writer = ArrowWriter::try_new(self.file(name), rows.schema(), Some(properties.build()));
         let mut writer = writer.unwrap();
         writer.write(rows).unwrap();

@@ -47,7 +47,7 @@ pub fn open_in_table(file: &StoredFile, hive: Option<&Descriptor>) -> Result<Box
     let options = ParquetMetaDataOptions::new()
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let footer = guarded(|| read_footer(file))?;
+    let footer = read_footer(file)?;
     let footer =
         guarded(|| ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)))?;
     let conventions = Conventions::of(footer.file_metadata(), hive)?;
@@ -101,6 +101,7 @@ impl DataFile for ParquetFile {
         let wanted = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
         let chunks = source::chunks(group, &wanted);
         let source = Pages::open(&self.file, chunks, stated.unwrap_or(0).max(HARMLESS_PAGE_BYTES))?;
+        let pages = source.clone();
         let mut reader = guarded(|| {
             let mut builder =
                 ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone());
@@ -118,7 +119,7 @@ impl DataFile for ParquetFile {
         let mut in_file_order = columns.to_vec();
         in_file_order.sort_unstable();
         let mut rows = 0;
-        while let Some(batch) = guarded(|| reader.next().transpose())? {
+        while let Some(batch) = pages.blame(guarded(|| reader.next().transpose()))? {
             let convert = |&column: &usize| {
                 let array = batch.column(in_file_order.partition_point(|&other| other < column));
                 self.conventions.convert(array, &self.columns[column].hive_type)

@@ -2,16 +2,16 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use combwise_core::{Result, bail};
+use combwise_core::{Error, Result};
 use parquet::arrow::ProjectionMask;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
 
-use super::limits;
+use super::{guarded, limits};
 use crate::{OpenFile, StoredFile};
 
 const USUAL_HEADER_BYTES: usize = 1024;
@@ -20,13 +20,13 @@ pub(super) fn read_footer(file: &StoredFile) -> Result<Vec<u8>> {
     let (open, end) = (file.open()?, file.size().saturating_sub(8));
     let mut bytes = Vec::new();
     open.read_range(end..file.size(), &mut bytes)?;
-    let length = match bytes.split_first_chunk() {
-        Some((&length, b"PAR1")) => u64::from(u32::from_le_bytes(length)),
-        Some((_, b"PARE")) => bail!("it is encrypted"),
-        _ => bail!("it does not end as Parquet does"),
-    };
+    let length = guarded(|| match bytes.split_first_chunk() {
+        Some((&length, b"PAR1")) => Ok(u64::from(u32::from_le_bytes(length))),
+        Some((_, b"PARE")) => Err("it is encrypted"),
+        _ => Err("it does not end as Parquet does"),
+    })?;
     open.read_range(end.wrapping_sub(length)..end, &mut bytes)?;
-    limits::check_footer(&bytes)?;
+    guarded(|| limits::check_footer(&bytes))?;
     Ok(bytes)
 }
 
@@ -36,6 +36,8 @@ pub(super) struct Pages {
     size: u64,
     /// The column chunks that will be read, in order.
     chunks: Arc<[Range<u64>]>,
+    /// Why the file could not be read.
+    failure: Arc<OnceLock<Error>>,
     position: u64,
     max_page_bytes: i64,
 }
@@ -53,9 +55,15 @@ impl Pages {
             file: open.into(),
             size: file.size(),
             chunks: chunks.into(),
+            failure: Arc::default(),
             position: 0,
             max_page_bytes,
         })
+    }
+
+    /// A server that fails says nothing about the file, so its error is not passed off as damage.
+    pub fn blame<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| self.failure.get().cloned().unwrap_or(error))
     }
 }
 
@@ -91,7 +99,7 @@ impl ChunkReader for Pages {
         let mut bytes = Vec::new();
         self.file
             .read_range(start..start.saturating_add(length as u64), &mut bytes)
-            .map_err(general)?;
+            .map_err(|cause| general(self.failure.get_or_init(|| cause).clone()))?;
         Ok(bytes.into())
     }
 }
@@ -109,6 +117,6 @@ impl Read for Pages {
     }
 }
 
-fn general(cause: combwise_core::Error) -> ParquetError {
+fn general(cause: Error) -> ParquetError {
     ParquetError::General(cause.to_string())
 }
