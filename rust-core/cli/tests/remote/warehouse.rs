@@ -108,6 +108,11 @@ impl Warehouse {
         for table in tables {
             self.assert_rows(table, &user.output(&["cat", &format!("{copy}/{table}")]));
         }
+        for table in ["orc", "parquet"] {
+            let filter = ["--where", "id in (7, 150001)", "--columns", "price"];
+            let rows = user.output(&[&["cat", &format!("{copy}/{table}")], &filter[..]].concat());
+            assert_eq!(rows, "price\n1.75\n37500.25\n");
+        }
         let profile = |user: &User, warehouse: &str| {
             // Sketches depend on the order in which threads merge them.
             let user = user.with("RAYON_NUM_THREADS", 1);
