@@ -65,19 +65,32 @@ fn sources(old: &[Field], new: &[Field], format: Format) -> Vec<Option<usize>> {
     (0..new.len()).map(|at| (at < old.len()).then_some(at)).collect()
 }
 
+/// Whose conversions apply.
+#[derive(Clone, Copy)]
+pub(super) struct Reader {
+    pub format: Format,
+    pub is_hive_3: bool,
+}
+
+impl Reader {
+    /// Hive 3.1's ORC reader takes the float 1.1 for the double 1.1, and not for 1.100000023841858.
+    fn spells_floats(self) -> bool {
+        self.format == Format::Orc && self.is_hive_3
+    }
+}
+
 /// The change has passed [`check`].
 pub(super) fn convert(
     array: &ArrayRef,
     from: &HiveType,
     to: &HiveType,
-    format: Format,
+    by: Reader,
 ) -> Result<ArrayRef> {
     let (rows, nulls) = (array.len(), array.nulls().cloned());
     let absent = || Ok(Arc::new(NullArray::new(rows)) as ArrayRef);
     let children = |arrays: &[ArrayRef]| {
         let types = from.children().into_iter().zip(to.children());
-        let converted =
-            arrays.iter().zip(types).map(|(a, (from, to))| convert(a, from, to, format));
+        let converted = arrays.iter().zip(types).map(|(a, (from, to))| convert(a, from, to, by));
         converted.collect::<Result<Vec<_>>>()
     };
     match (from, to) {
@@ -87,17 +100,17 @@ pub(super) fn convert(
             let field = |(at, field): (Option<usize>, &Field)| match at {
                 Some(at) => {
                     let stored = array.as_struct().column(at);
-                    convert(stored, &old[at].hive_type, &field.hive_type, format)
+                    convert(stored, &old[at].hive_type, &field.hive_type, by)
                 }
                 None => absent(),
             };
-            let arrays = sources(old, new, format).into_iter().zip(new).map(field);
+            let arrays = sources(old, new, by.format).into_iter().zip(new).map(field);
             let arrays = arrays.collect::<Result<Vec<_>>>()?;
             values::structure(field_names(new).into_iter().zip(arrays), rows, nulls)
         }
         (HiveType::Array(old), HiveType::Array(new)) => {
             let list = array.as_list::<i32>();
-            values::list(list.offsets().clone(), convert(list.values(), old, new, format)?, nulls)
+            values::list(list.offsets().clone(), convert(list.values(), old, new, by)?, nulls)
         }
         (HiveType::Map(..), _) => {
             let (offsets, entries) = match array.as_map_opt() {
@@ -117,7 +130,7 @@ pub(super) fn convert(
             arrays.insert(0, array.as_struct().column(0).clone());
             values::structure(arrays.into_iter().map(|array| ("", array)), rows, nulls)
         }
-        _ => convert_scalars(array, from, to, format),
+        _ => convert_scalars(array, from, to, by),
     }
 }
 
@@ -125,18 +138,18 @@ fn convert_scalars(
     array: &ArrayRef,
     from: &HiveType,
     to: &HiveType,
-    format: Format,
+    by: Reader,
 ) -> Result<ArrayRef> {
     let cast = |to| arrow_cast::cast(array, &to).map_err(Error::new);
     match (from, to) {
         (HiveType::TimestampLocalZone, _) | (_, HiveType::TimestampLocalZone) => Ok(array.clone()),
         (HiveType::Binary, HiveType::String) => Ok(array.clone()),
-        (HiveType::Float, HiveType::Double) => cast(DataType::Float64),
+        (HiveType::Float, HiveType::Double) if !by.spells_floats() => cast(DataType::Float64),
         (HiveType::Double, HiveType::Float) => cast(DataType::Float32),
         _ if from.is_bytes() => {
             let bytes = cast(DataType::Binary)?;
             let cells: Vec<Cell> = bytes.as_binary::<i32>().iter().collect();
-            if to.is_integer() && format == Format::Orc {
+            if to.is_integer() && by.format == Format::Orc {
                 let strict = |cell: &Cell| str::from_utf8((*cell)?).ok()?.parse().ok();
                 return Ok(values::integers(cells.iter().map(strict), to));
             }
@@ -145,16 +158,16 @@ fn convert_scalars(
         _ if from.is_integer() && to.is_integer() => {
             let wide = cast(DataType::Int64)?;
             let numbers = wide.as_primitive::<Int64Type>().iter();
-            Ok(values::integers(numbers.map(|number| narrowed(number?, to, format)), to))
+            Ok(values::integers(numbers.map(|number| narrowed(number?, to, by.format)), to))
         }
         _ => {
-            let spelled = spell(array, from, to, format)?;
+            let spelled = spell(array, from, to, by)?;
             let cells: Vec<Cell> =
                 spelled.iter().map(|text| Some(text.as_ref()?.as_bytes())).collect();
             if !to.is_integer() {
                 return values::parse(&cells, to);
             }
-            let whole = |cell: &Cell| narrowed(literals::integer((*cell)?)?, to, format);
+            let whole = |cell: &Cell| narrowed(literals::integer((*cell)?)?, to, by.format);
             Ok(values::integers(cells.iter().map(whole), to))
         }
     }
@@ -179,11 +192,11 @@ fn spell(
     array: &ArrayRef,
     from: &HiveType,
     to: &HiveType,
-    format: Format,
+    by: Reader,
 ) -> Result<Vec<Option<String>>> {
     if from.is_floating() {
         let floats = array.as_primitive_opt::<Float32Type>();
-        if let Some(floats) = floats.filter(|_| format != Format::Orc) {
+        if let Some(floats) = floats.filter(|_| by.format != Format::Orc || by.spells_floats()) {
             let spell = if to.is_integer() { |n: f32| n.to_string() } else { java_spelling };
             return Ok(floats.iter().map(|number| number.map(spell)).collect());
         }
@@ -196,7 +209,7 @@ fn spell(
         let text = cells.text(row, &mut buffer)?;
         Some(match from {
             HiveType::Boolean => text.to_uppercase(),
-            HiveType::Decimal { scale: 1.., .. } if format == Format::Orc => {
+            HiveType::Decimal { scale: 1.., .. } if by.format == Format::Orc => {
                 text.trim_end_matches('0').trim_end_matches('.').to_owned()
             }
             _ => text.into_owned(),

@@ -70,6 +70,8 @@ pub struct Descriptor {
     pub time_zone: Option<String>,
     /// Whether old dates are Julian in a file that names no calendar. Unset, it is as for a path.
     pub hybrid_calendar: Option<bool>,
+    /// Hive 3.1 converts floats and parses decimals in its own way.
+    pub is_hive_3: bool,
     pub buckets: Option<Buckets>,
 }
 

@@ -3,12 +3,13 @@
 use combwise_core::filter::{Column, Predicate};
 use combwise_core::{Context, Error, Field, Result, field_names, match_names};
 
-use super::convert::{check, convert, is_same};
+use super::Descriptor;
+use super::convert::{Reader, check, convert, is_same};
 use crate::{Batch, BatchSink, DataFile, Format, Selection};
 
 pub(super) struct Evolved {
     file: Box<dyn DataFile>,
-    format: Format,
+    reader: Reader,
     /// The table's columns that the file has.
     columns: Vec<Field>,
     /// Where each of them is in the file.
@@ -20,13 +21,13 @@ impl Evolved {
         file: Box<dyn DataFile>,
         format: Format,
         table: &[Field],
-        by_position: bool,
+        descriptor: &Descriptor,
     ) -> Self {
         let stored = field_names(file.columns());
         let is_placeholder = |name: &&str| {
             name.strip_prefix("_col").is_some_and(|number| number.parse::<u32>().is_ok())
         };
-        let sources = if by_position
+        let sources = if descriptor.by_position
             || !format.is_columnar()
             || format == Format::Orc && stored.iter().all(is_placeholder)
         {
@@ -37,13 +38,15 @@ impl Evolved {
         let found =
             table.iter().zip(sources).filter_map(|(column, at)| Some((column.clone(), at?)));
         let (columns, sources) = found.unzip();
-        Self { file, format, columns, sources }
+        let reader = Reader { format, is_hive_3: descriptor.is_hive_3 };
+        Self { file, reader, columns, sources }
     }
 
     /// The columns that cannot be converted, each with the reason.
     pub fn clashes(&self) -> impl Iterator<Item = (&str, Error)> {
         self.columns.iter().zip(&self.sources).filter_map(|(column, &at)| {
-            let checked = check(&self.file.columns()[at].hive_type, &column.hive_type, self.format);
+            let checked =
+                check(&self.file.columns()[at].hive_type, &column.hive_type, self.reader.format);
             Some((&*column.name, checked.context(|| format!("column {}", column.name)).err()?))
         })
     }
@@ -92,7 +95,7 @@ impl DataFile for Evolved {
             &mut |Batch { rows, columns: arrays }| {
                 let converted = arrays.iter().zip(columns).map(|(array, &at)| {
                     let (from, to) = (&self.file.columns()[self.sources[at]], &self.columns[at]);
-                    convert(array, &from.hive_type, &to.hive_type, self.format)
+                    convert(array, &from.hive_type, &to.hive_type, self.reader)
                         .context(|| format!("column {}", to.name))
                 });
                 sink(Batch { rows, columns: converted.collect::<Result<_>>()? })

@@ -97,7 +97,7 @@ impl Piece {
         for (((stored, format), part), planned) in places.into_iter().zip(parts).zip(&group.files) {
             let mut data: Box<dyn DataFile> = Box::new(part);
             if let Some(descriptor) = self.descriptor(group) {
-                let evolved = Evolved::new(data, format, columns, descriptor.by_position);
+                let evolved = Evolved::new(data, format, columns, descriptor);
                 let placed = |(name, why): (&str, _)| {
                     (name.to_owned(), Error::new(format_args!("{stored}: {why}")))
                 };

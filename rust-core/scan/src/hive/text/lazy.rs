@@ -20,6 +20,7 @@ pub(super) struct LazySimple {
     last_column_takes_rest: bool,
     has_short_booleans: bool,
     has_base64: bool,
+    is_hive_3: bool,
     timestamps: Timestamps,
 }
 
@@ -45,6 +46,7 @@ impl LazySimple {
             has_short_booleans: descriptor.is_set("hive.lazysimple.extended_boolean_literal"),
             has_base64: (descriptor.property("hive.serialization.decode.binary.as.base64"))
                 .is_none_or(|value| value.eq_ignore_ascii_case("true")),
+            is_hive_3: descriptor.is_hive_3,
             timestamps: Timestamps::new(descriptor)?,
         })
     }
@@ -190,6 +192,11 @@ impl LazySimple {
         Ok(match (of, self.escape) {
             (HiveType::Binary, _) if self.has_base64 => cells_as(&base64),
             (_, Some(escape)) if of.is_text() => cells_as(&|text| unescaped(text, escape)),
+            (HiveType::Decimal { .. }, _) if self.is_hive_3 => {
+                let unpadded =
+                    cells.iter().map(|cell| cell.filter(|text| text.trim_ascii() == *text));
+                values::parse(&unpadded.collect::<Vec<_>>(), of)?
+            }
             (HiveType::Timestamp, _) => self.timestamps.parse(cells),
             (HiveType::Boolean, _) if self.has_short_booleans => {
                 let parse = |cell: &Cell| match (*cell)? {

@@ -151,6 +151,7 @@ public final class TableDescription {
     StorageDescriptor storage = partition.isSetSd() ? partition.getSd() : table.getSd();
     String serde = storage.isSetSerdeInfo() ? storage.getSerdeInfo().getSerializationLib() : null;
     json.put("input_format", storage.getInputFormat()).put("serde", serde);
+    json.put("is_hive_3", !HiveObjects.TABLES_HAVE_IDS);
     String format = Objects.toString(storage.getInputFormat(), "");
     if (format.endsWith(".OrcInputFormat")) {
       // Hive 4, which is the one that gives tables ids, changed the default.
