@@ -91,9 +91,11 @@ class AcidTablesTest {
         "DELETE FROM converted WHERE id IN (3, 120)");
     try (Metastore metastore = new Metastore(both.hive)) {
       List<Long> open = metastore.client.open_txns(new OpenTxnRequest(1, "u", "h")).getTxn_ids();
-      AllocateTableWriteIdsRequest request = new AllocateTableWriteIdsRequest("default", "converted");
+      AllocateTableWriteIdsRequest request =
+          new AllocateTableWriteIdsRequest("default", "converted");
       request.setTxnIds(open);
-      long id = metastore.client.allocate_table_write_ids(request).getTxnToWriteIds().get(0).getWriteId();
+      long id =
+          metastore.client.allocate_table_write_ids(request).getTxnToWriteIds().get(0).getWriteId();
       both.write(String.format("converted/delta_%07d_%1$07d_0000/000000_0", id), plain);
       both.run("INSERT INTO converted VALUES (-1, 'after')");
       both.compare("converted", 446);

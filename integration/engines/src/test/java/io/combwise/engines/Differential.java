@@ -116,8 +116,7 @@ final class Differential {
     compare(table, " WHERE " + condition, rows, "--where", condition);
   }
 
-  private void compare(String table, String clause, int rows, String... options)
-      throws Exception {
+  private void compare(String table, String clause, int rows, String... options) throws Exception {
     ProcessBuilder cat = command("cat", "hive://default/" + table, "--format", "jsonl");
     cat.command().addAll(Arrays.asList(options));
     Combwise ours = new Combwise(cat);
@@ -161,7 +160,8 @@ final class Differential {
     StringBuilder text = new StringBuilder();
     surplus.entrySet().stream()
         .limit(60)
-        .forEach(row -> text.append(row.getValue() < 0 ? "\nHive: " : "\nours: ").append(row.getKey()));
+        .forEach(
+            row -> text.append(row.getValue() < 0 ? "\nHive: " : "\nours: ").append(row.getKey()));
     return text.toString();
   }
 

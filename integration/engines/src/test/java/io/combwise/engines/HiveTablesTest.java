@@ -46,7 +46,8 @@ class HiveTablesTest {
 
   @Test
   void partitionsDifferInFormatAndPlaceAndOnlyRegisteredFilesCount() throws Exception {
-    both.run("CREATE TABLE mixed (" + SCALARS + ", " + NESTED + ") PARTITIONED BY (p string, n int)");
+    both.run(
+        "CREATE TABLE mixed (" + SCALARS + ", " + NESTED + ") PARTITIONED BY (p string, n int)");
     String row =
         "true, 1, 2, 3, 1.1, 2.5e10, 12.34, -12345678901234567890.5, 'é \"x\"', 'abcd', 'a ',"
             + " '0001-01-01', '2021-07-01 01:02:03.123456789', array(1, 2),"
@@ -145,17 +146,55 @@ class HiveTablesTest {
 
   @Test
   void oddTextIsReadAsLazySimpleSerDeReadsIt() throws Exception {
-    both.run(
-        "CREATE TABLE odd (" + SCALARS + ") ROW FORMAT DELIMITED FIELDS TERMINATED BY '|'");
+    both.run("CREATE TABLE odd (" + SCALARS + ") ROW FORMAT DELIMITED FIELDS TERMINATED BY '|'");
     String[] values = {
-      "", " ", "\\N", "NULL", "TRUE", "t", "0", "+7", "-128", "128", "007", " 1", "1 ", "1.9", ".5",
-      "5.", "-", ".", "1e2", "1E-2", "1.5d", "NaN", "-Infinity", "inf", "2147483648", "1,000",
-      "9223372036854775808", "9999999.995", "0.005", "-0.00004", "é漢字ü!", "a   b", "2024-2-9",
-      "2024-02-29 23:59:59.5", "1969-12-31 23:59:59.999999999", "1500-03-01", "\"q\""
+      "",
+      " ",
+      "\\N",
+      "NULL",
+      "TRUE",
+      "t",
+      "0",
+      "+7",
+      "-128",
+      "128",
+      "007",
+      " 1",
+      "1 ",
+      "1.9",
+      ".5",
+      "5.",
+      "-",
+      ".",
+      "1e2",
+      "1E-2",
+      "1.5d",
+      "NaN",
+      "-Infinity",
+      "inf",
+      "2147483648",
+      "1,000",
+      "9223372036854775808",
+      "9999999.995",
+      "0.005",
+      "-0.00004",
+      "é漢字ü!",
+      "a   b",
+      "2024-2-9",
+      "2024-02-29 23:59:59.5",
+      "1969-12-31 23:59:59.999999999",
+      "1500-03-01",
+      "\"q\""
     };
     String[] hive4Values = {
-      "2023-02-29", "2024-02-29T01:02", "2024-02-29 01:02", "2024-02-29 24:00:00", "2024-01-011",
-      " 2024-02-29 ", "2024-02-29 01:02:03.1234567891", "2024-02-29 01:02:03Z"
+      "2023-02-29",
+      "2024-02-29T01:02",
+      "2024-02-29 01:02",
+      "2024-02-29 24:00:00",
+      "2024-01-011",
+      " 2024-02-29 ",
+      "2024-02-29 01:02:03.1234567891",
+      "2024-02-29 01:02:03Z"
     };
     StringBuilder text = new StringBuilder("\uFEFFtrue|1\r\n\n");
     Stream.concat(Stream.of(values), both.isHive3() ? Stream.empty() : Stream.of(hive4Values))
@@ -243,7 +282,8 @@ class HiveTablesTest {
     String coerced =
         "{'b':'no','t':300,'i':'12','l':1.9,'d':'x','m':'1.005','s':{'k':[1, 2]},'v':12345}\n"
             + "{'b':0,'i':true,'s':1.50,'_col3':4,'v':10.0} trailing\n{'s':-0.00120e1,'v':0.0}\n";
-    both.write("docs/0", (lines + (both.isHive3() ? "" : coerced)).replace('\'', '"').getBytes(UTF_8));
+    both.write(
+        "docs/0", (lines + (both.isHive3() ? "" : coerced)).replace('\'', '"').getBytes(UTF_8));
     both.compare("docs", both.isHive3() ? 3 : 6);
   }
 
@@ -259,7 +299,8 @@ class HiveTablesTest {
     Combwise all = new Combwise(both.command("profile", "--warehouse", "hive://shop"));
     assertEquals(0, all.status, all.toString());
     assertTrue(all.output.contains("shop.empty"), all.output);
-    for (String skipped : new String[] {"SequenceFileInputFormat", "StorageHandler", "seen is a view"}) {
+    for (String skipped :
+        new String[] {"SequenceFileInputFormat", "StorageHandler", "seen is a view"}) {
       assertTrue(all.errors.contains(skipped), all.errors);
     }
     Combwise named =
