@@ -22,9 +22,7 @@ impl Batch {
             0 => Ok(()),
             rows if rows == self.rows => sink(self),
             rows => {
-                let filter = FilterBuilder::new(&BooleanArray::new(kept, None));
-                let filter =
-                    if self.columns.len() > 1 { filter.optimize() } else { filter }.build();
+                let filter = FilterBuilder::new(&BooleanArray::new(kept, None)).optimize().build();
                 let arrays = self.columns.iter().map(|array| filter.filter(array));
                 sink(Self { rows, columns: arrays.collect::<Result<_, _>>().map_err(Error::new)? })
             }

@@ -180,7 +180,10 @@ fn passing(hive_type: &HiveType, operator: Operator, literal: &Literal) -> Resul
     let first = |is_past: fn(&Rank, &Rank) -> bool| {
         first_key(hive_type, |key| is_past(&domain.rank_key(hive_type, key), &rank))
     };
-    Ok(Values::Keys(around(first(Rank::gt), first(Rank::ge), operator)))
+    let keys = around(first(Rank::gt), first(Rank::ge), operator);
+    // So that `NOT flag` lists its one value, and can choose a bucket.
+    let possible = (*hive_type == HiveType::Boolean).then(|| Ranges::new([(0, Some(2))]));
+    Ok(Values::Keys(Ranges::combine([keys].into_iter().chain(possible).collect(), true)))
 }
 
 /// The shortest digits of a float, without an exponent.
