@@ -178,3 +178,32 @@ fn buckets_are_chosen_only_for_listed_keys() {
         ["000003_0_copy_1", "bucket_00002_1", "000004_0", "part-00000-a1_00003.c000.orc", "1_a"];
     assert_eq!(names.map(|name| by(0).of_file(name)), [Some(3), Some(2), None, None, None]);
 }
+
+/// The numbers are those of Hive 4.1's `getBucketNumberOld` and `getBucketNumber`.
+#[test]
+fn buckets_are_hives() {
+    let row = "struct<flag:boolean,tiny:tinyint,small:smallint,whole:int,big:bigint,s:string>";
+    let Ok(HiveType::Struct(fields)) = row.parse() else { unreachable!() };
+    for (text, columns, expected) in [
+        ("flag", vec![0], [1, 1]),
+        ("tiny = -27", vec![1], [477180, 477180]),
+        ("small = -27009", vec![2], [450198, 650901]),
+        ("small = 200", vec![2], [200, 755218]),
+        ("whole = -27", vec![3], [477180, 645784]),
+        ("big = -2666666666943", vec![4], [454365, 684720]),
+        ("s = ''", vec![5], [0, 101372]),
+        ("s = 'abcde'", vec![5], [599119, 475456]),
+        ("s = '3aé日'", vec![5], [117984, 882867]),
+        ("s = 'é'", vec![5], [475229, 917570]),
+        ("s = 'abcd日'", vec![5], [60811, 337292]),
+        ("NOT flag AND tiny = -27 AND whole = -27", vec![0, 1, 3], [476343, 644947]),
+        ("s = 'a' AND whole IS NULL AND big = 5", vec![5, 3, 4], [93222, 855921]),
+    ] {
+        let predicate = text.parse::<Filter>().unwrap().bind(&fields).unwrap();
+        let buckets = [BucketHash::HiveV1, BucketHash::HiveV2].map(|version| {
+            Bucketing { columns: columns.clone(), count: 1_000_003, version }
+                .matching(&predicate, &fields)
+        });
+        assert_eq!(buckets, expected.map(|bucket| Some([bucket].into())), "{text}");
+    }
+}

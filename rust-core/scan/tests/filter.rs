@@ -1,4 +1,4 @@
-//! Skipping in Parquet files never changes a result. `FilterTest` does the same for ORC.
+//! Skipping buckets and parts of Parquet files never changes a result. `FilterTest` does the same for ORC.
 #![cfg(test)]
 
 use std::fs::File;
@@ -9,7 +9,8 @@ use arrow_array::*;
 use arrow_schema::{DataType, TimeUnit};
 use combwise_core::Cells;
 use combwise_core::filter::Filter;
-use combwise_scan::{Skipped, Source, Table, TextOptions};
+use combwise_scan::hive::Description;
+use combwise_scan::{Skipped, Source, Storage, Table, TextOptions};
 use parquet::arrow::ArrowWriter;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder, WriterVersion};
@@ -215,4 +216,29 @@ fn widened_and_missing_columns_are_compared_as_the_table_has_them() {
             "{condition}"
         );
     }
+}
+
+#[test]
+fn a_bucket_is_skipped_only_if_its_rows_belong_there() {
+    let directory = tempfile::tempdir().unwrap();
+    // The first hash of an int is the int, so the last file was not written by bucket.
+    for (name, rows) in [("000000_0", "0\n3\n"), ("000001_0", "1\n4\n"), ("000002_0", "2\n4\n")] {
+        std::fs::write(directory.path().join(name), rows).unwrap();
+    }
+    let description = serde_json::json!({
+        "name": "t",
+        "kind": "EXTERNAL_TABLE",
+        "columns": [{"name": "id", "type": "int"}],
+        "partitions": [{"location": directory.path()}],
+        "storages": [{
+            "input_format": "org.apache.hadoop.mapred.TextInputFormat",
+            "serde": "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
+            "buckets": {"count": 3, "columns": ["id"], "version": 1},
+        }],
+    });
+    let (description, storage) =
+        (Description::from_json(description.to_string().as_bytes()).unwrap(), Storage::default());
+    let mut table = description.list(&storage).unwrap().open(&storage).unwrap();
+    table.filter(&"id = 4".parse::<Filter>().unwrap().bind(table.columns()).unwrap()).unwrap();
+    assert_eq!((texts(&table, 0).len(), table.skipped().unwrap().files), (2, 1));
 }

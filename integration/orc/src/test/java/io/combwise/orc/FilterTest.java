@@ -54,11 +54,14 @@ class FilterTest {
     OrcConf.DICTIONARY_KEY_SIZE_THRESHOLD.setDouble(settings, dictionaryThreshold);
     OrcFile.WriterOptions options = options().compress(codec).version(version);
     options.bufferSize(codec.ordinal() % 2 == 0 ? 1000 : 16_384).enforceBufferSize();
-    Path file = RandomRows.write(directory.resolve(codec + ".orc"), options.rowIndexStride(1003), 2, 10_000);
+    Path file =
+        RandomRows.write(
+            directory.resolve(codec + ".orc"), options.rowIndexStride(1003), 2, 10_000);
     List<String> all = cat(file).rows;
     for (int first = 0; first < 5000; first += 1003) {
       String condition = "row_number BETWEEN %d AND %d OR row_number IN (%d, %d)";
-      Output some = cat(file, "--where", condition.formatted(first, first + 9, first + 5020, first + 11_005));
+      Output some =
+          cat(file, "--where", condition.formatted(first, first + 9, first + 5020, first + 11_005));
       List<String> expected = new ArrayList<>(all.subList(first, first + 10));
       expected.addAll(List.of(all.get(first + 5020), all.get(first + 11_005)));
       assertEquals(expected, some.rows);
@@ -91,7 +94,17 @@ class FilterTest {
       }
     }
     for (String condition :
-        List.of("nest.a", "nest.b.c > 1000", "nest.b.d IS NULL", "list IS NULL", "nest IS NOT NULL", "wide > 1e300", "text LIKE '日%'", "padded = 'a'", "bytes = 'a'", "day < '0002-01-01'")) {
+        List.of(
+            "nest.a",
+            "nest.b.c > 1000",
+            "nest.b.d IS NULL",
+            "list IS NULL",
+            "nest IS NOT NULL",
+            "wide > 1e300",
+            "text LIKE '日%'",
+            "padded = 'a'",
+            "bytes = 'a'",
+            "day < '0002-01-01'")) {
       skips += skipsAndKeepsItsRows(file, condition) ? 1 : 0;
     }
     assertTrue(skips > 40, "only " + skips + " conditions skipped anything");
@@ -102,7 +115,12 @@ class FilterTest {
     Path without = RandomRows.write(directory.resolve("a/same.orc"), options(), 1, 9000);
     OrcFile.WriterOptions options = options().bloomFilterColumns(SCALARS).bloomFilterFpp(1e-6);
     Path with = RandomRows.write(directory.resolve("b/same.orc"), options, 1, 9000);
-    for (String absent : List.of("text = 'absent'", "big IN (987654321, -987654321)", "wide = 0.125", "day = '1900-01-02'")) {
+    for (String absent :
+        List.of(
+            "text = 'absent'",
+            "big IN (987654321, -987654321)",
+            "wide = 0.125",
+            "day = '1900-01-02'")) {
       assertFalse(cat(without, "--where", absent).notes.contains("skipped 1 file"), absent);
       assertTrue(cat(with, "--where", absent).notes.contains("skipped 1 file"), absent);
     }
@@ -110,7 +128,8 @@ class FilterTest {
 
   @Test
   void aFileWithoutARowIndexIsReadWhole() throws IOException {
-    Path file = RandomRows.write(directory.resolve("bare.orc"), options().rowIndexStride(0), 3, 2000);
+    Path file =
+        RandomRows.write(directory.resolve("bare.orc"), options().rowIndexStride(0), 3, 2000);
     Output one = cat(file, "--where", "row_number = 3000");
     assertEquals(cat(file).rows.subList(3000, 3001), one.rows);
     assertEquals("", one.notes);
@@ -118,10 +137,13 @@ class FilterTest {
 
   /** No statistics can rule out a comparison of two columns, even one that is never true. */
   private boolean skipsAndKeepsItsRows(Path file, String condition) throws IOException {
-    Output all = cat(file, "--columns", "row_number", "--where", condition + " OR row_number < row_number");
+    Output all =
+        cat(file, "--columns", "row_number", "--where", condition + " OR row_number < row_number");
     Output some = cat(file, "--columns", "row_number", "--where", condition);
     assertEquals("", all.notes);
-    assertTrue(all.rows.equals(some.rows), condition + ": " + some.rows.size() + " rows, not " + all.rows.size());
+    assertTrue(
+        all.rows.equals(some.rows),
+        condition + ": " + some.rows.size() + " rows, not " + all.rows.size());
     return some.notes.contains("skipped");
   }
 
@@ -132,7 +154,12 @@ class FilterTest {
     try (JsonParser parser = new JsonFactory().createParser(lines)) {
       for (JsonToken token; (token = parser.nextToken()) != null; ) {
         if (token == JsonToken.VALUE_STRING) {
-          literals.add(parser.getText().chars().mapToObj("\\u%04x"::formatted).collect(Collectors.joining("", "'", "'")));
+          literals.add(
+              parser
+                  .getText()
+                  .chars()
+                  .mapToObj("\\u%04x"::formatted)
+                  .collect(Collectors.joining("", "'", "'")));
         }
       }
     }
@@ -140,7 +167,9 @@ class FilterTest {
   }
 
   private OrcFile.WriterOptions options() {
-    return JavaOrc.writerOptions(settings).setSchema(TypeDescription.fromString(TYPE)).rowIndexStride(1000);
+    return JavaOrc.writerOptions(settings)
+        .setSchema(TypeDescription.fromString(TYPE))
+        .rowIndexStride(1000);
   }
 
   private Output cat(Path file, String... options) throws IOException {
