@@ -62,8 +62,8 @@ final class Differential {
     options.set("metastore.compactor.cleaner.on", false);
     options.set("metastore.txn.opentxn.timeout", "100ms");
     options.set("hive.compactor.cleaner.retention.time.seconds", "0s");
-    // Hive 3.1's vectorised reader of text ignores a partition's own SerDe properties.
-    options.set("hive.vectorized.use.vector.serde.deserialize", engine != Engine.HIVE_3_1);
+    // Vectorised, Hive ignores a partition's own SerDe properties, and fails on mixed formats.
+    options.set("hive.vectorized.execution.enabled", false);
     hive = new EngineProcess(engine, options);
   }
 
