@@ -73,6 +73,8 @@ class HiveTablesTest {
         }) {
       both.write(ignored, "true\n".getBytes(UTF_8));
     }
+    // Hive fails on an ORC partition of a text table.
+    alter("mixed SET FILEFORMAT ORC");
     both.compare("mixed", 7);
     both.compareWhere("mixed", "n = 7 AND p <> 'ORC'", 3);
   }
@@ -91,7 +93,6 @@ class HiveTablesTest {
               + "') SELECT 1, 2, 300, 1.1, 1.1, 1e7, 12.30, 999.995, '1.5', 'abcdef', 'ab',"
               + " '2024-02-29', '2021-07-01 01:02:03.5', 16777217, named_struct('x', 1), array(4)");
     }
-    alter("evolved SET FILEFORMAT TEXTFILE");
     both.run(
         "ALTER TABLE evolved REPLACE COLUMNS (renamed int, t bigint, i decimal(12,2), f double,"
             + " g float, d double, m decimal(12,4), n decimal(9,3), s string, u varchar(2),"
@@ -101,7 +102,8 @@ class HiveTablesTest {
     both.run(
         "ALTER TABLE evolved REPLACE COLUMNS (old string, t double, i tinyint, f int, g string,"
             + " d string, m string, n decimal(5,2), s double, u int, c varchar(1), dt timestamp,"
-            + " ts string, l smallint, st struct<x:bigint,y:int>, a array<string>)");
+            + " ts string, l smallint, st struct<x:bigint,y:int>, a array<string>,"
+            + " added string)");
     both.compare("evolved", 2);
   }
 
