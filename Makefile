@@ -5,6 +5,8 @@ VENV ?= $(CACHE)/venv
 BUILD := $(abspath $(or $(CARGO_TARGET_DIR),target))
 COMBWISE := $(BUILD)/release/combwise
 PYTHON := $(VENV)/bin/python
+# Built together, they share their dependencies; apart, each gets its own build of them.
+PRODUCTS := -p combwise -p combwise-jni
 
 .NOTPARALLEL:
 .PHONY: help combwise demo test test-rust test-oracle bench bench-profile bench-joins lint lint-rust lint-python
@@ -24,7 +26,7 @@ demo: combwise ## Profile the example warehouse, and find its joins
 	@printf '\nWith charts: %s\nThe joins:   %s\nThe command: %s\n' "$(BUILD)/demo.html" \
 		"$(BUILD)/demo-joins.html" "$(COMBWISE)"
 
-test: test-rust test-orc test-java test-hook ## Run the tests that need only Rust, JDK 17 and Maven
+test: test-rust test-orc test-java test-tables test-hook ## Run the tests that need only Rust, JDK 17 and Maven
 
 test-rust: ## Test the Rust crates
 	cargo test --workspace --locked

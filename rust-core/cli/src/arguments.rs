@@ -6,7 +6,7 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use combwise_scan::{DateOrder, TextOptions};
 
-use crate::catalog::arguments::{AtlasCommand, CatalogCommand, Doctor};
+use crate::catalog::arguments::{AtlasCommand, CatalogCommand, Doctor, Hive};
 
 const MIN_MEMORY: ByteSize = ByteSize::mib(1);
 
@@ -51,11 +51,11 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Tables {
-    /// Files or table directories: ORC, Parquet, delimited text or JSON lines
+    /// Files, table directories, hive://DATABASE/TABLE or hive://DATABASE
     #[arg(value_name = "SOURCE", required_unless_present = "warehouse")]
     pub sources: Vec<PathBuf>,
 
-    /// Every table in this directory
+    /// Every table in this directory, or in hive://DATABASE
     #[arg(long, value_name = "DIR")]
     pub warehouse: Option<PathBuf>,
 }
@@ -64,10 +64,6 @@ pub struct Tables {
 pub struct Profile {
     #[command(flatten)]
     pub tables: Tables,
-
-    /// Only these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub columns: Vec<String>,
 
     /// Add Pearson's r for each pair of numeric columns
     #[arg(long)]
@@ -83,12 +79,8 @@ pub struct Profile {
 
 #[derive(Args)]
 pub struct Cat {
-    /// A file or a table directory
+    /// A file, a table directory or hive://DATABASE/TABLE
     pub source: PathBuf,
-
-    /// Only these columns
-    #[arg(long, value_name = "A,B", value_delimiter = ',')]
-    pub columns: Vec<String>,
 
     /// [default: by the extension of --output, else csv]
     #[arg(long)]
@@ -173,12 +165,27 @@ pub enum RowsFormat {
 
 #[derive(Args)]
 pub struct Common {
+    /// Only these columns
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub columns: Vec<String>,
+
+    /// Only the rows that meet this HiveQL condition, such as "day >= '2024-01-01' AND id IN (1, 2)"
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    pub filter: Option<String>,
+
     /// Write to this file, which only you can read, instead of standard output
     #[arg(long, short, value_name = "FILE")]
     pub output: Option<PathBuf>,
 
+    /// Read a transactional table's directory as if no write to it were open or aborted
+    #[arg(long)]
+    pub assume_committed: bool,
+
     #[command(flatten)]
     text: Text,
+
+    #[command(flatten)]
+    pub hive: Hive,
 }
 
 #[derive(Args)]

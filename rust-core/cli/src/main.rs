@@ -4,9 +4,12 @@ mod allocator;
 mod arguments;
 mod catalog;
 mod commands;
+mod metastore;
+mod narrowing;
 mod output;
 mod progress;
 mod report;
+mod sources;
 
 use std::process::ExitCode;
 use std::sync::OnceLock;

@@ -2,8 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use combwise_core::{Context, Result};
-use rayon::prelude::*;
+use combwise_core::Result;
 
 use crate::{DataFile, StoredFile, TextOptions, delimited, json, orc, parquet};
 
@@ -18,12 +17,19 @@ pub enum Format {
 impl Format {
     /// Hive's files have no extension, so the content decides where the name does not.
     pub(crate) fn of(file: &StoredFile) -> Result<Self> {
-        let mut head = Vec::new();
-        file.open()?.read_range(0..file.size().min(64), &mut head)?;
+        let (open, size) = (file.open()?, file.size());
+        let (mut head, mut end) = (Vec::new(), Vec::new());
+        // The end first, because that is where a columnar reader will go on.
+        open.read_range(size.saturating_sub(8)..size, &mut end)?;
+        match end[..] {
+            [.., 0x82, 0xf4, 3, 3, b'O', b'R', b'C', _] => return Ok(Self::Orc),
+            [.., 0, b'P', b'A', b'R', b'1'] => return Ok(Self::Parquet),
+            _ => open.read_range(0..size.min(64), &mut head)?,
+        }
         // A header such as `ORCID,name` starts like ORC, but has no control characters.
         let is_binary = head.iter().any(|byte| matches!(byte, 0 | 4..=8 | 11 | 14..=31));
-        let extension = file.path().extension().map(|extension| extension.to_ascii_lowercase());
-        Ok(match (&head[..], extension.as_ref().and_then(|extension| extension.to_str())) {
+        let extension = file.location().extension();
+        Ok(match (&head[..], extension.as_deref()) {
             ([b'O', b'R', b'C', ..], _) if is_binary => Self::Orc,
             ([b'P', b'A', b'R', b'1' | b'E', ..], _) if is_binary => Self::Parquet,
             (_, Some("orc")) => Self::Orc,
@@ -50,7 +56,7 @@ impl Format {
             Self::Delimited => return delimited::open(files, options),
             Self::JsonLines => return json::open(files, options),
         };
-        files.par_iter().map(|file| open(file).context(|| file)).collect()
+        StoredFile::open_each(files, open)
     }
 }
 

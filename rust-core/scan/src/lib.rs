@@ -5,10 +5,12 @@ mod data_file;
 pub mod delimited;
 mod directory;
 mod format;
+pub mod hive;
 pub mod json;
 mod options;
 pub mod orc;
 mod parquet;
+mod selection;
 mod spark;
 mod storage;
 mod table;
@@ -16,11 +18,12 @@ mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use data_file::{Batch, BatchSink, DataFile};
+pub use data_file::{Batch, BatchSink, DataFile, Extent};
 pub use directory::{Source, Warehouse};
 pub use format::Format;
 pub use options::{DateOrder, TextOptions};
-pub use storage::{OpenFile, StoredFile};
+pub use selection::{Selection, Skipped};
+pub use storage::{Entry, JobAccess, Location, OpenFile, Storage, StoredFile, Tree};
 pub use table::{Split, Table};
 
 /// A panic that poisons a lock reaches the caller by itself, so it needs no second report.

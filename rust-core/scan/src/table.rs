@@ -1,37 +1,65 @@
 //! A table: its files under one schema, with the partition keys as its last columns.
 
+mod filtered;
+
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, DictionaryArray, Int32Array, NullArray, StringArray};
+use combwise_core::buckets::Bucketing;
 use combwise_core::{
     Cells, Context, Error, Field, HiveType, Result, bail, field_names, find_name, match_names,
 };
 use rayon::prelude::*;
 
+use self::filtered::Filtered;
 use crate::directory::Listed;
-use crate::{Batch, BatchSink, DataFile, Format, Source, StoredFile, TextOptions, delimited};
+use crate::{
+    Batch, BatchSink, DataFile, Format, Selection, Skipped, Source, StoredFile, TextOptions,
+    delimited,
+};
 
 /// Thousands of files could each have something to say.
 const MAX_NOTES: usize = 50;
 
 pub struct Table {
-    source: Source,
+    name: String,
+    sql_name: Vec<String>,
     columns: Vec<Field>,
     files: Vec<TableFile>,
     /// For each partition key, its value in each file.
     partition_values: Vec<ArrayRef>,
     clashes: BTreeMap<String, Error>,
     notes: Vec<String>,
+    filtered: Option<Filtered>,
+    skipped: Skipped,
+    /// Dropped with the table.
+    _guard: Option<Arc<dyn Send + Sync>>,
 }
 
-struct TableFile {
-    stored: StoredFile,
-    format: Format,
-    data: Box<dyn DataFile>,
+/// What a table is made of.
+pub(crate) struct Contents {
+    pub name: String,
+    pub sql_name: Vec<String>,
+    pub columns: Vec<Field>,
+    pub keys: Vec<Field>,
+    pub files: Vec<TableFile>,
+    pub partition_values: Vec<ArrayRef>,
+    pub clashes: BTreeMap<String, Error>,
+    pub notes: Vec<String>,
+}
+
+pub(crate) struct TableFile {
+    pub stored: StoredFile,
+    pub format: Format,
+    pub data: Box<dyn DataFile>,
+    /// How much of it belongs to the table.
+    pub bytes: u64,
     /// Where each of the table's stored columns is in this file.
-    positions: Vec<Option<usize>>,
+    pub positions: Vec<Option<usize>>,
+    /// The bucket that its name gives it.
+    pub bucket: Option<(Bucketing, u32)>,
 }
 
 /// A part of a table that can be read on its own.
@@ -46,27 +74,63 @@ pub struct Split {
 impl Table {
     pub fn open(source: &Source, options: &TextOptions) -> Result<Self> {
         let listed = source.list()?;
-        let (keys, partition_values) = partition_columns(&listed, options)?;
-        let mut files = open_files(listed, options)?;
+        check_same_keys(&listed)?;
+        Self::of_files(source, &listed, open_files(&listed, options)?, options)
+    }
+
+    /// Takes the schema from the files, and the partition keys from their paths.
+    pub(crate) fn of_files(
+        source: &Source,
+        listed: &[Listed],
+        files: Vec<TableFile>,
+        options: &TextOptions,
+    ) -> Result<Self> {
+        let (keys, partition_values) = partition_columns(listed, options)?;
         let (mut columns, clashes) = common_schema(&files)?;
         // Hive and Spark take a partition key from the directory, even if the files hold it too.
         columns.retain(|column| find_name(field_names(&keys).into_iter(), &column.name).is_none());
+        let (name, sql_name) = (source.name.clone(), source.sql_name.clone());
+        let notes = Vec::new();
+        let contents =
+            Contents { name, sql_name, columns, keys, files, partition_values, clashes, notes };
+        Ok(Self::new(contents))
+    }
+
+    pub(crate) fn new(contents: Contents) -> Self {
+        let Contents { name, sql_name, mut columns, mut files, partition_values, clashes, .. } =
+            contents;
         let names = field_names(&columns);
         files.par_iter_mut().for_each(|file| {
             file.positions = match_names(&names, &field_names(file.data.columns()))
         });
-        let notes = notes(&files, &columns);
-        columns.extend(keys);
-        Ok(Self { source: source.clone(), columns, files, partition_values, clashes, notes })
+        let notes = notes(contents.notes, &files, &columns);
+        columns.extend(contents.keys);
+        Self {
+            name,
+            sql_name,
+            columns,
+            files,
+            partition_values,
+            clashes,
+            notes,
+            filtered: None,
+            skipped: Skipped::default(),
+            _guard: None,
+        }
+    }
+
+    /// Keeps `guard`, such as a lock on the table, for as long as the table can be read.
+    pub fn holding(self, guard: Arc<dyn Send + Sync>) -> Self {
+        Self { _guard: Some(guard), ..self }
     }
 
     pub fn name(&self) -> &str {
-        &self.source.name
+        &self.name
     }
 
     /// The database, if it is known, then the table.
     pub fn sql_name(&self) -> &[String] {
-        &self.source.sql_name
+        &self.sql_name
     }
 
     pub fn columns(&self) -> &[Field] {
@@ -81,6 +145,11 @@ impl Table {
     /// The last of [`Self::columns`].
     pub fn partition_keys(&self) -> &[Field] {
         &self.columns[self.columns.len() - self.partition_values.len()..]
+    }
+
+    /// For each partition key, its value in each of [`Self::files`].
+    pub(crate) fn partition_values(&self) -> &[ArrayRef] {
+        &self.partition_values
     }
 
     /// The positions of the named columns, or of all columns if none is named.
@@ -110,17 +179,23 @@ impl Table {
         &self.notes
     }
 
-    /// In the order of the rows.
+    /// In the order of the rows, without those in which a filter can match nothing.
     pub fn splits(&self) -> Vec<Split> {
         let of_file = |(at, file): (usize, &TableFile)| {
-            let (parts, size) = (file.data.splits(), file.stored.size());
+            let (parts, size) = (file.data.splits(), file.bytes);
             (0..parts).map(move |part| Split { file: at, part, bytes: size.div_ceil(parts as u64) })
         };
-        self.files.iter().enumerate().flat_map(of_file).collect()
+        let all = self.files.iter().enumerate().flat_map(of_file);
+        all.filter(|split| !self.is_skipped(split)).collect()
     }
 
-    /// Hands one split's rows to `sink`. `columns` are distinct positions in [`Self::columns`].
-    pub fn read(&self, split: Split, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+    fn read_selected(
+        &self,
+        split: Split,
+        selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         columns.iter().try_for_each(|&column| self.check_column(column))?;
         let file = &self.files[split.file];
         let in_file = |column: usize| file.positions.get(column).copied().flatten();
@@ -129,17 +204,22 @@ impl Table {
             self.partition_values.iter().map(|values| values.slice(split.file, 1)).collect();
         // The sink's own errors are not the file's fault, so they do not get its name.
         let mut sunk = Ok(());
-        let read = file.data.read(split.part, &stored, &mut |Batch { rows, columns: arrays }| {
-            let mut arrays = arrays.into_iter();
-            let array = |&column: &usize| match column.checked_sub(file.positions.len()) {
-                Some(key) => repeated(&partition[key], rows),
-                None => in_file(column)
-                    .and_then(|_| arrays.next())
-                    .unwrap_or_else(|| Arc::new(NullArray::new(rows))),
-            };
-            sunk = sink(Batch { rows, columns: columns.iter().map(array).collect() });
-            sunk.clone()
-        });
+        let read = file.data.read_selected(
+            split.part,
+            selection,
+            &stored,
+            &mut |Batch { rows, columns: arrays }| {
+                let mut arrays = arrays.into_iter();
+                let array = |&column: &usize| match column.checked_sub(file.positions.len()) {
+                    Some(key) => repeated(&partition[key], rows),
+                    None => in_file(column)
+                        .and_then(|_| arrays.next())
+                        .unwrap_or_else(|| Arc::new(NullArray::new(rows))),
+                };
+                sunk = sink(Batch { rows, columns: columns.iter().map(array).collect() });
+                sunk.clone()
+            },
+        );
         sunk.and(read.context(|| &file.stored))
     }
 }
@@ -148,17 +228,23 @@ fn repeated(value: &ArrayRef, rows: usize) -> ArrayRef {
     Arc::new(DictionaryArray::new(Int32Array::from_value(0, rows), value.clone()))
 }
 
-fn partition_columns(
-    listed: &[Listed],
-    options: &TextOptions,
-) -> Result<(Vec<Field>, Vec<ArrayRef>)> {
-    let Some(first) = listed.first() else { return Ok(Default::default()) };
+fn check_same_keys(listed: &[Listed]) -> Result<()> {
+    let Some(first) = listed.first() else { return Ok(()) };
     let keys = |entry: &Listed| {
         entry.partition.iter().map(|(key, _)| key.to_lowercase()).collect::<Vec<_>>()
     };
     if let Some(other) = listed.iter().find(|entry| keys(entry) != keys(first)) {
         bail!("{} and {} are not partitioned by the same keys", first.file, other.file);
     }
+    Ok(())
+}
+
+fn partition_columns(
+    listed: &[Listed],
+    options: &TextOptions,
+) -> Result<(Vec<Field>, Vec<ArrayRef>)> {
+    let Some(first) = listed.first() else { return Ok(Default::default()) };
+    check_same_keys(listed)?;
     let column = |(at, (key, _)): (usize, &(String, _))| {
         let values: Vec<_> = listed.iter().map(|entry| entry.partition[at].1.as_deref()).collect();
         let inferred = (!options.all_text).then(|| delimited::infer_column(&values));
@@ -181,30 +267,49 @@ fn keeps_apart(values: &[Option<&str>], typed: &ArrayRef, hive_type: &HiveType) 
     })
 }
 
-/// Keeps the order of `listed`. The format may change from one partition to the next.
-fn open_files(listed: Vec<Listed>, options: &TextOptions) -> Result<Vec<TableFile>> {
-    let formats = listed.par_iter().map(|entry| Format::of(&entry.file).context(|| &entry.file));
-    let formats: Vec<Format> = formats.collect::<Result<_>>()?;
-    let mut by_format = BTreeMap::<Format, Vec<StoredFile>>::new();
-    for (at, (entry, &format)) in listed.iter().zip(&formats).enumerate() {
-        if at > 0 && format != formats[at - 1] && entry.partition == listed[at - 1].partition {
-            let (other, other_format) = (&listed[at - 1].file, formats[at - 1]);
-            bail!("{} is {format} but {other} is {other_format}; {SEVERAL_TABLES}", entry.file);
+/// The format may change from one partition to the next.
+fn open_files(listed: &[Listed], options: &TextOptions) -> Result<Vec<TableFile>> {
+    let stored: Vec<_> = listed.iter().map(|entry| entry.file.clone()).collect();
+    let formats = formats_of(&stored)?;
+    for at in 1..listed.len() {
+        let (format, other_format) = (formats[at], formats[at - 1]);
+        if format != other_format && listed[at].partition == listed[at - 1].partition {
+            let (file, other) = (&stored[at], &stored[at - 1]);
+            bail!("{file} is {format} but {other} is {other_format}; {SEVERAL_TABLES}");
         }
-        by_format.entry(format).or_default().push(entry.file.clone());
     }
-    let mut opened = BTreeMap::new();
-    for (format, files) in by_format {
-        opened.insert(format, format.open(&files, options)?.into_iter());
+    TableFile::open_all(stored, formats, options)
+}
+
+pub(crate) fn formats_of(files: &[StoredFile]) -> Result<Vec<Format>> {
+    StoredFile::open_each(files, Format::of)
+}
+
+impl TableFile {
+    pub fn new(stored: StoredFile, format: Format, data: Box<dyn DataFile>) -> Self {
+        Self { bytes: stored.size(), stored, format, data, positions: Vec::new(), bucket: None }
     }
-    let file = |(entry, format): (Listed, Format)| {
-        let data = opened
-            .get_mut(&format)
-            .and_then(Iterator::next)
-            .ok_or_else(|| Error::new("a file was not opened"))?;
-        Ok(TableFile { stored: entry.file, format, data, positions: Vec::new() })
-    };
-    listed.into_iter().zip(formats).map(file).collect()
+
+    /// Keeps the order of `files`.
+    pub fn open_all(
+        files: Vec<StoredFile>,
+        formats: Vec<Format>,
+        options: &TextOptions,
+    ) -> Result<Vec<Self>> {
+        let mut by_format = BTreeMap::<Format, Vec<StoredFile>>::new();
+        for (file, &format) in files.iter().zip(&formats) {
+            by_format.entry(format).or_default().push(file.clone());
+        }
+        let mut opened = BTreeMap::new();
+        for (format, files) in by_format {
+            opened.insert(format, format.open(&files, options)?.into_iter());
+        }
+        let file = |(stored, format)| {
+            let data = opened.get_mut(&format).and_then(Iterator::next);
+            Ok(Self::new(stored, format, data.ok_or_else(|| Error::new("a file was not opened"))?))
+        };
+        files.into_iter().zip(formats).map(file).collect()
+    }
 }
 
 const SEVERAL_TABLES: &str =
@@ -236,8 +341,8 @@ fn common_schema(files: &[TableFile]) -> Result<(Vec<Field>, BTreeMap<String, Er
     Ok((columns, clashes))
 }
 
-fn notes(files: &[TableFile], columns: &[Field]) -> Vec<String> {
-    if files.is_empty() {
+fn notes(known: Vec<String>, files: &[TableFile], columns: &[Field]) -> Vec<String> {
+    if files.is_empty() && columns.is_empty() {
         return vec!["There is no data, so the columns are unknown.".to_owned()];
     }
     let lacking = columns.iter().enumerate().filter_map(|(at, column)| {
@@ -254,10 +359,11 @@ fn notes(files: &[TableFile], columns: &[Field]) -> Vec<String> {
     const CHANGE_EVENT: [&str; 6] =
         ["operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"];
     let events = (field_names(columns) == CHANGE_EVENT).then(|| {
-        "These are the change events of a transactional table, not its rows: use cw_profile_table in Hive for those.".to_owned()
+        "These are the change events of a transactional table, not its rows: name it as hive://DATABASE/TABLE for those.".to_owned()
     });
     let mut seen = HashSet::new();
-    let all = files.iter().flat_map(|file| file.data.notes()).chain(lacking).chain(events);
+    let of_files = files.iter().flat_map(|file| file.data.notes());
+    let all = known.into_iter().chain(of_files).chain(lacking).chain(events);
     let mut notes: Vec<String> = all.filter(|note| seen.insert(note.clone())).collect();
     if notes.len() > MAX_NOTES {
         let more = notes.drain(MAX_NOTES..).count();

@@ -1,5 +1,7 @@
 //! The end of a file: its postscript and footer.
 
+use std::ops::Range;
+
 use combwise_core::{Context, Result, bail};
 use orc_rust::proto::{CalendarKind, Encryption, PostScript, StripeInformation, Type};
 use prost::Message;
@@ -8,6 +10,7 @@ use super::codec::Compression;
 use super::schema::Schema;
 use super::stream::Stream;
 use super::stripe::Stripe;
+use super::writer::Writer;
 use crate::{OpenFile, StoredFile};
 
 const MAGIC: &[u8] = b"ORC";
@@ -23,8 +26,13 @@ pub struct Tail {
     /// The ids of the types at which encryption starts.
     pub encrypted: Vec<u32>,
     pub hybrid_calendar: bool,
+    pub names_its_calendar: bool,
     /// The unstable 2.0 format stores decimals of up to 18 digits as integers.
     pub decimals_as_integers: bool,
+    pub writer: Writer,
+    /// The rows of a row group, or zero if there is no row index.
+    pub group_rows: usize,
+    pub stripe_statistics: Range<u64>,
 }
 
 /// ORC's footer without its statistics: they are most of its size, and their text need not be the
@@ -37,10 +45,16 @@ struct Footer {
     types: Vec<Type>,
     #[prost(uint64, optional, tag = "6")]
     rows: Option<u64>,
+    #[prost(uint32, tag = "8")]
+    group_rows: u32,
+    #[prost(uint32, tag = "9")]
+    writer: u32,
     #[prost(message, optional, tag = "10")]
     encryption: Option<Encryption>,
     #[prost(int32, optional, tag = "11")]
     calendar: Option<i32>,
+    #[prost(bytes, tag = "12")]
+    release: Vec<u8>,
 }
 
 /// Counts a footer's items without allocating for them.
@@ -88,7 +102,16 @@ impl Tail {
             stripes,
             encrypted: variants.map(|variant| variant.root()).collect(),
             hybrid_calendar: footer.calendar != Some(CalendarKind::ProlepticGregorian as i32),
+            names_its_calendar: footer.calendar.is_some_and(|kind| kind != 0),
             decimals_as_integers,
+            writer: Writer {
+                id: footer.writer,
+                version: postscript.writer_version(),
+                release: String::from_utf8_lossy(&footer.release).into_owned(),
+            },
+            group_rows: footer.group_rows as usize,
+            stripe_statistics: footer_start.saturating_sub(postscript.metadata_length())
+                ..footer_start,
         })
     }
 }
@@ -96,10 +119,6 @@ impl Tail {
 /// Returns the postscript and its offset. The file's last byte is its length.
 fn read_postscript(file: &OpenFile, size: u64) -> Result<(PostScript, u64)> {
     let (mut head, mut end) = (Vec::new(), Vec::new());
-    file.read_range(0..size.min(MAGIC.len() as u64), &mut head)?;
-    if head != MAGIC {
-        bail!("not an ORC file: it does not start with \"ORC\"");
-    }
     file.read_range(size.saturating_sub(256)..size, &mut end)?;
     let found = end.split_last().and_then(|(&length, rest)| {
         let postscript =
@@ -109,6 +128,13 @@ fn read_postscript(file: &OpenFile, size: u64) -> Result<(PostScript, u64)> {
             && postscript.magic.as_ref().is_none_or(|magic| magic.as_bytes() == MAGIC);
         plausible.then_some((postscript, size - 1 - u64::from(length)))
     });
+    // A look at the start would cost a remote file another request.
+    if found.as_ref().is_none_or(|(postscript, _)| postscript.magic.is_none()) {
+        file.read_range(0..size.min(MAGIC.len() as u64), &mut head)?;
+        if head != MAGIC {
+            bail!("not an ORC file: it does not start with \"ORC\"");
+        }
+    }
     let Some(found) = found else {
         bail!("truncated, damaged or still being written: the file does not end as ORC files do");
     };

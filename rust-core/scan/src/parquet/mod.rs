@@ -3,18 +3,25 @@
 mod convert;
 mod limits;
 mod schema;
+mod skip;
 mod source;
+mod statistics;
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use combwise_core::filter::Predicate;
 use combwise_core::{Error, Field, Result, bail};
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ParquetRecordBatchReaderBuilder, RowSelection,
+};
 use parquet::file::metadata::{
     ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 
-use crate::{Batch, BatchSink, DataFile, StoredFile};
+use crate::hive::Descriptor;
+use crate::{Batch, BatchSink, DataFile, Extent, Selection, StoredFile};
 use convert::Conventions;
 use source::{Pages, read_footer};
 
@@ -32,13 +39,18 @@ struct ParquetFile {
 }
 
 pub fn open(file: &StoredFile) -> Result<Box<dyn DataFile>> {
+    open_in_table(file, None)
+}
+
+/// With a descriptor, dates and instants are what its Hive shows for them.
+pub fn open_in_table(file: &StoredFile, hive: Option<&Descriptor>) -> Result<Box<dyn DataFile>> {
     let options = ParquetMetaDataOptions::new()
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-    let footer = guarded(|| read_footer(file))?;
+    let footer = read_footer(file)?;
     let footer =
         guarded(|| ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options)))?;
-    let conventions = Conventions::of(footer.file_metadata())?;
+    let conventions = Conventions::of(footer.file_metadata(), hive)?;
     let (columns, metadata) = guarded(|| schema::plan(footer))?;
     Ok(Box::new(ParquetFile { file: file.clone(), metadata, columns, conventions }))
 }
@@ -52,24 +64,54 @@ impl DataFile for ParquetFile {
         self.metadata.metadata().num_row_groups()
     }
 
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+    fn extent(&self, split: usize) -> Extent {
         let group = self.metadata.metadata().row_group(split);
-        let Ok(expected_rows) = usize::try_from(group.num_rows()) else {
+        let start = group.columns().first().map_or(0, |chunk| chunk.data_page_offset());
+        // A damaged offset must not leave the row group outside every range.
+        let start = u64::try_from(start).ok().filter(|&start| start < self.file.size());
+        Extent { start: start.unwrap_or(0), rows: group.num_rows().try_into().ok() }
+    }
+
+    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        self.read_selected(split, &Selection::All, columns, sink)
+    }
+
+    fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
+        self.select_rows(splits, predicate)
+    }
+
+    fn read_selected(
+        &self,
+        split: usize,
+        selection: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
+        let group = self.metadata.metadata().row_group(split);
+        let Ok(all_rows) = usize::try_from(group.num_rows()) else {
             bail!("damaged Parquet: row group {split} has a negative number of rows");
         };
+        let ranges = selection.ranges(all_rows);
+        let expected_rows = ranges.iter().map(Range::len).sum();
         if columns.is_empty() {
             return sink(Batch { rows: expected_rows, columns: Vec::new() });
         }
-        let row_bytes = group.total_byte_size() as usize / expected_rows.max(1);
+        let row_bytes = group.total_byte_size() as usize / all_rows.max(1);
         let stated = group.columns().iter().map(|chunk| chunk.uncompressed_size()).max();
-        let source = Pages::open(&self.file, stated.unwrap_or(0).max(HARMLESS_PAGE_BYTES))?;
+        let wanted = ProjectionMask::roots(self.metadata.parquet_schema(), columns.iter().copied());
+        let chunks = source::chunks(group, &wanted);
+        let source = Pages::open(&self.file, chunks, stated.unwrap_or(0).max(HARMLESS_PAGE_BYTES))?;
+        let pages = source.clone();
         let mut reader = guarded(|| {
-            ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone())
+            let mut builder =
+                ParquetRecordBatchReaderBuilder::new_with_metadata(source, self.metadata.clone());
+            if *selection != Selection::All {
+                let rows = RowSelection::from_consecutive_ranges(ranges.into_iter(), all_rows);
+                builder = builder.with_row_selection(rows);
+            }
+            builder
                 .with_row_groups(vec![split])
-                .with_projection(ProjectionMask::roots(
-                    self.metadata.parquet_schema(),
-                    columns.iter().copied(),
-                ))
+                .with_projection(wanted)
                 .with_batch_size((BATCH_BYTES / row_bytes.max(1)).clamp(64, BATCH_ROWS))
                 .build()
         })?;
@@ -77,7 +119,7 @@ impl DataFile for ParquetFile {
         let mut in_file_order = columns.to_vec();
         in_file_order.sort_unstable();
         let mut rows = 0;
-        while let Some(batch) = guarded(|| reader.next().transpose())? {
+        while let Some(batch) = pages.blame(guarded(|| reader.next().transpose()))? {
             let convert = |&column: &usize| {
                 let array = batch.column(in_file_order.partition_point(|&other| other < column));
                 self.conventions.convert(array, &self.columns[column].hive_type)

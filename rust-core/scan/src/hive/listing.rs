@@ -1,0 +1,84 @@
+//! Finds the files of a table.
+
+use combwise_core::filter::Predicate;
+use combwise_core::{Context, Field, Result};
+use rayon::prelude::*;
+
+use super::files::{FileRef, children, files_under};
+use super::piece::{Group, PlannedFile, Reading, Shared};
+use super::{Column, Description, Partition, Piece, acid, values};
+use crate::storage::overlapped;
+use crate::{Location, Storage};
+
+impl Description {
+    /// Drops the partitions that a filter rules out, so that they are never listed, and returns
+    /// their number. `bind` gets the table's columns. The opened table still needs [`Table::filter`].
+    ///
+    /// [`Table::filter`]: crate::Table::filter
+    pub fn prune(
+        &mut self,
+        bind: impl FnOnce(&[Field]) -> Result<Option<Predicate>>,
+    ) -> Result<u64> {
+        self.check_readable()?;
+        let (columns, keys) =
+            (Column::fields(&self.shown_columns())?, Column::fields(&self.partition_keys)?);
+        let Some(predicate) = bind(&[&columns[..], &keys].concat())?.filter(|_| !keys.is_empty())
+        else {
+            return Ok(0);
+        };
+        let arrays = keys.iter().enumerate().map(|(at, key)| {
+            let texts =
+                self.partitions.iter().map(|partition| partition.values.get(at)?.as_deref());
+            let texts: Vec<_> = texts.map(|text| text.map(str::as_bytes)).collect();
+            values::parse(&texts, &key.hive_type).context(|| &key.name)
+        });
+        let (arrays, all) = (arrays.collect::<Result<Vec<_>>>()?, self.partitions.len());
+        for (at, partition) in std::mem::take(&mut self.partitions).into_iter().enumerate() {
+            let key = |column: usize| Some(arrays[column.checked_sub(columns.len())?].slice(at, 1));
+            if predicate.given(&key)?.as_constant() != Some(false) {
+                self.partitions.push(partition);
+            }
+        }
+        Ok((all - self.partitions.len()) as u64)
+    }
+
+    /// The whole table. The only files that this opens are the markers of a transactional table,
+    /// and those of its original files whose rows must be counted to apply a delete.
+    pub fn list(&self, storage: &Storage) -> Result<Piece> {
+        self.check_readable()?;
+        let listed = self.partitions.par_iter().map(|partition| self.groups(partition, storage));
+        let place = self.partitions.first().and_then(|first| Location::parse(&first.location).ok());
+        let listed: Result<Vec<_>> = overlapped(place.as_ref(), || listed.collect());
+        let groups = listed?.into_iter().flatten().collect();
+        let shared = Shared {
+            name: self.sql_name().join("."),
+            sql_name: self.sql_name(),
+            columns: self.shown_columns(),
+            partition_keys: self.partition_keys.clone(),
+            storages: self.storages.clone(),
+            snapshot: self.snapshot.clone(),
+            ..Shared::default()
+        };
+        Ok(Piece { shared, groups })
+    }
+
+    fn groups(&self, partition: &Partition, storage: &Storage) -> Result<Vec<Group>> {
+        let entries = children(storage, &Location::parse(&partition.location)?)?;
+        let mut groups = match &self.snapshot {
+            Some(snapshot) => acid::list(storage, entries, snapshot)?,
+            None => vec![Group::of(files_under(storage, entries)?)],
+        };
+        groups.retain(|group| !group.files.is_empty());
+        for group in &mut groups {
+            group.values = partition.values.clone();
+            group.reading = Reading::Described(partition.storage);
+        }
+        Ok(groups)
+    }
+}
+
+impl Group {
+    pub(super) fn of(files: impl IntoIterator<Item = FileRef>) -> Self {
+        Self { files: files.into_iter().map(PlannedFile::whole).collect(), ..Self::default() }
+    }
+}
