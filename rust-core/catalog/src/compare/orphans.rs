@@ -53,7 +53,10 @@ impl Orphans {
             let looks = looks(created, columns.map(|it| (it.text("name"), it.text("type"))));
             self.by_looks.entry(looks).or_default().push(key.clone());
         }
-        let is_ours = details.is_some_and(|details| target.owns(details));
+        // Only Combwise gives spare names, and only to a table whose name the metastore gave away.
+        let is_unclaimed = details.is_none_or(|details| details.text("metastore").is_empty());
+        let is_ours = details.is_some_and(|details| target.owns(details))
+            || is_unclaimed && target.names().proper(name) != *name;
         self.all.insert(key, Orphan { name: name.clone(), identity, is_ours });
     }
 

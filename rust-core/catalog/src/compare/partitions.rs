@@ -9,6 +9,7 @@ use crate::change::Change;
 use crate::clock::now;
 use crate::follow::BATCH;
 use crate::follow::lookup::is_dropped;
+use crate::graph::Id;
 use crate::graph::types::{self, End};
 use crate::hive::{Partition, TableRef};
 use crate::names::local_name;
@@ -49,7 +50,9 @@ impl Comparison<'_, '_> {
             .iter()
             .filter_map(|(_, name)| Some(names.partition_within(table_name, name)?.to_owned()))
             .collect();
-        drop(related);
+        let mut strays = related;
+        strays.retain(|(_, name)| names.partition_within(table_name, name).is_none());
+        self.delete_strays(table, strays)?;
         let mut names: BTreeSet<String> =
             self.metastore.partition_names(table)?.into_iter().collect();
         names.extend(in_graph.iter().cloned());
@@ -57,6 +60,21 @@ impl Comparison<'_, '_> {
         for page in names.chunks(BATCH) {
             self.partition_page(table, table_name, page, Some(&in_graph))?;
             self.observer.progress(&self.summary);
+        }
+        Ok(())
+    }
+
+    /// Partitions that one host wrote under a name that another was taking from their table.
+    fn delete_strays(&mut self, table: &TableRef, strays: Vec<(Id, String)>) -> Result<()> {
+        // If the table has just been renamed, they are only ahead of it.
+        if strays.is_empty() || !self.still_exists(table)? {
+            return Ok(());
+        }
+        for (_, name) in &strays {
+            self.report(Kind::Extra, Object::Partition, name, String::new());
+        }
+        if self.publisher.is_some() {
+            self.target.delete(&strays.into_iter().map(|(id, _)| id).collect::<Vec<_>>())?;
         }
         Ok(())
     }

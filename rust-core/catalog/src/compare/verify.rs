@@ -8,7 +8,7 @@ use super::orphans::by_database;
 use super::tables::{PAGE, Placing};
 use super::{Comparison, Depth, Scope};
 use crate::follow::entities::TABLE_PARTS;
-use crate::follow::lookup::is_dropped;
+use crate::follow::lookup::{ByName, details_id, is_dropped};
 use crate::graph::Stored;
 use crate::graph::types::{self, End};
 use crate::hive::TableRef;
@@ -54,8 +54,8 @@ impl Comparison<'_, '_> {
             }
         }
         let depth = Depth::Changed(depth);
-        for (database, names) in
-            by_database(wanted.values().map(|(table, _)| table.clone()).collect())
+        let proper = wanted.iter().filter(|(name, _)| self.target.names().proper(name) == **name);
+        for (database, names) in by_database(proper.map(|(_, (table, _))| table.clone()).collect())
         {
             for page in names.chunks(PAGE) {
                 for table in self.tables(&database, page, Placing::Later, &depth)? {
@@ -72,7 +72,8 @@ impl Comparison<'_, '_> {
         let unseen = |details: &&Stored| !self.seen.contains(&details.name);
         let placed =
             details.iter().flatten().filter(unseen).map(|it| it.text("tableName").to_owned());
-        let left = self.target.find(types::TABLE, wanted.keys().cloned().chain(placed))?;
+        let expand = |names: &[String]| self.target.graph.expand(types::TABLE, names);
+        let left = ByName::read(wanted.keys().cloned().chain(placed), expand)?;
         let deferred: BTreeSet<_> =
             self.deferred.iter().map(|it| self.target.names().table(it)).collect();
         let (mut doubts, mut swept) = (Vec::new(), BTreeSet::new());
@@ -83,7 +84,7 @@ impl Comparison<'_, '_> {
             });
             if let Some(details) = details.as_ref().filter(unseen) {
                 let name = details.text("tableName");
-                if !is_dropped(details) && left.get(name).is_some() {
+                if left.get(name).is_some_and(|table| details_id(table) == Some(&details.id)) {
                     names.push(self.target.names().proper(name));
                 } else if swept.insert(&details.id) {
                     self.sweep(details)?;
@@ -103,7 +104,18 @@ impl Comparison<'_, '_> {
         else {
             return Ok(());
         };
-        let mut strays = graph.related(&details.id, End::Children(&types::TABLE_PARTITIONS))?;
+        // Without ids, these details may be a pointer from an earlier name.
+        let last = target.names().identity(&table.name, None, table.number("createTime") / 1000);
+        let last =
+            graph.find(types::TABLE_DETAILS, &[target.names().details(&last)])?.pop().flatten();
+        let mut strays = Vec::new();
+        for details in last
+            .iter()
+            .filter(|it| it.text("tableGuid") == table.id && it.id != details.id)
+            .chain([details])
+        {
+            strays.extend(graph.related(&details.id, End::Children(&types::TABLE_PARTITIONS))?);
+        }
         for relationship in TABLE_PARTS {
             strays.extend(graph.related(&table.id, End::Children(relationship))?);
         }

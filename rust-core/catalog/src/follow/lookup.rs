@@ -103,11 +103,19 @@ impl Target<'_> {
     pub fn look_around(&self, tables: &[&TableRef]) -> Attempt<Neighbourhood<'_>> {
         let keys = tables.iter().map(|table| self.names().details(table));
         let details = self.find(types::TABLE_DETAILS, keys)?;
-        let live = || details.0.values().filter(|details| !is_dropped(details));
-        let names = live().map(|details| details.text("tableName").to_owned());
+        let names =
+            details.0.values().filter_map(|it| it.get("tableName").as_str().map(str::to_owned));
         let names = names.chain(tables.iter().map(|table| self.names().table(table)));
-        let tables = ByName::read(names, |names| self.graph.expand(types::TABLE, names))?;
-        let known: HashSet<&Id> = live().map(|details| &details.id).collect();
+        let expand = |names: &[String]| self.graph.expand(types::TABLE, names);
+        let mut tables = ByName::read(names, expand)?;
+        // Another host may have renamed a table between the two reads.
+        let linked: HashSet<&Id> = tables.0.values().filter_map(details_id).collect();
+        let mut moved = Vec::new();
+        for details in details.0.values().filter(|it| !is_dropped(it) && !linked.contains(&it.id)) {
+            moved.extend(self.graph.related(&details.id, End::Parent(&types::DETAILS_OF_TABLE))?);
+        }
+        tables.0.extend(ByName::read(moved.into_iter().map(|(_, name)| name), expand)?.0);
+        let known: HashSet<&Id> = details.0.values().map(|details| &details.id).collect();
         let others = tables.0.values().filter_map(details_id).filter(|id| !known.contains(id));
         let others = self.details_by_id(others)?;
         Ok(Neighbourhood { target: self, details, others, tables })
@@ -168,10 +176,9 @@ impl Neighbourhood<'_> {
         let details_of = |table: &&TableRef| self.details.get(&names.details(table));
         let named = |table: &&TableRef| self.tables.get(&names.table(table));
         let mut details = identities.iter().rev().filter_map(details_of).find(|it| !is_dropped(it));
-        let mut own = details.and_then(|details| {
-            let candidates = self.tables.get(details.text("tableName")).into_iter();
-            let mut candidates = candidates.chain(identities.iter().filter_map(named));
-            candidates.find(|table| details_id(table) == Some(&details.id))
+        // A drop may have marked the details and not deleted the table.
+        let mut own = details.or(identities.first().and_then(details_of)).and_then(|details| {
+            self.tables.0.values().find(|table| details_id(table) == Some(&details.id))
         });
         for identity in identities.iter().rev() {
             if let (None, Some(table)) = (own, named(identity)) {

@@ -116,6 +116,24 @@ impl Target<'_> {
         writing::in_order(self.graph, entities)
     }
 
+    /// Deletes what holds a name that these entities are to be renamed to: a part that was written
+    /// while its table was being dropped or renamed. Atlas would fail the rename for ever.
+    fn clear_names<'e>(
+        &self,
+        kind: &str,
+        renamed: impl Iterator<Item = &'e Entity>,
+    ) -> Attempt<()> {
+        let renamed: Vec<_> = renamed.filter(|it| it.kind == kind && it.id.is_some()).collect();
+        let holders = self.find(kind, renamed.iter().map(|entity| entity.name.clone()))?;
+        let others = renamed.iter().filter_map(|entity| {
+            holders
+                .get(&entity.name)
+                .map(|it| it.id.clone())
+                .filter(|id| Some(id) != entity.id.as_ref())
+        });
+        self.delete(&others.collect::<Vec<_>>())
+    }
+
     pub fn delete(&self, ids: &[Id]) -> Attempt<()> {
         ids.chunks(WRITE_BATCH).try_for_each(|batch| self.graph.delete(batch))
     }

@@ -90,7 +90,9 @@ pub(super) fn carry(
             let entity = entity.set("tableName", table);
             location.into_iter().fold(entity, |entity, location| entity.set("location", location))
         });
-        target.write(carried.collect())?;
+        let carried: Vec<_> = carried.collect();
+        target.clear_names(types::PARTITION, carried.iter())?;
+        target.write(carried)?;
     }
     Ok(())
 }

@@ -111,9 +111,6 @@ impl Wave<'_> {
         }
 
         if let Some(holder) = holder {
-            let identity =
-                |it: &Stored| target.names().identity(&holder.entity.name, Some(&it.name), 0);
-            target.displaced.borrow_mut().extend(found.holder_details.map(identity));
             move_aside(target, holder, found.holder_details, step.at)?;
         }
         partitions::drop_all(target, leftover)?;
@@ -133,11 +130,14 @@ impl Wave<'_> {
         let reference = plan.table.reference();
         let details = target
             .table_details(table)
-            .set("tableName", name)
+            .set("tableName", name.as_str())
             .set("changedAt", step.at)
             .updating(old_details);
         let is_linked = found.own.and_then(details_id).is_some();
         let mut changes = plan.into_changes();
+        if found.own.is_some_and(|own| own.entity.name != name) {
+            target.clear_names(types::COLUMN, changes.iter())?;
+        }
         let is_new = found.own.is_none() && old_details.is_none();
         let mut filling = changes.split_off(if is_new { 1 } else { changes.len() });
         self.entities.extend(changes);
@@ -181,7 +181,7 @@ impl Wave<'_> {
         {
             return Ok(outcome);
         }
-        partitions::drop_all(target, found.details)?;
+        partitions::drop_all(target, found.details.or(found.newest_details))?;
         self.entities.push(self.left_behind(step, table, found.own));
         if let Some(own) = found.own {
             self.entities.push(self.left_behind(step, &table.without_id(), Some(own)));
@@ -228,6 +228,9 @@ fn move_aside(
     at: Micros,
 ) -> Attempt<()> {
     let name = target.names().spare(&holder.entity.name, at);
+    let created = holder.entity.number("createTime") / 1000;
+    let identity = target.names().identity(&name, details.map(|it| it.name.as_str()), created);
+    target.displaced.borrow_mut().push(identity);
     partitions::carry(target, details, &name, None)?;
     let table = Entity::renaming(types::TABLE, &holder.entity, &name, &["name"]);
     let mut entities = Vec::new();

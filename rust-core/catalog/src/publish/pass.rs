@@ -177,7 +177,9 @@ impl Pass<'_> {
                     }
                 }
             }
-            settled.suspects.extend(self.target.displaced.take().into_iter().map(Suspect::Table));
+            settled
+                .suspects
+                .extend(self.target.displaced.take().into_iter().map(Suspect::AllPartitions));
             self.progress.published += settled.published.len() as u64;
             self.publisher.catalog.settle(self.publisher.follower(), &settled)?;
             if !settled.held.is_empty() {

@@ -295,8 +295,8 @@ fn a_table_that_was_moved_aside_is_dropped_if_its_drop_never_comes() {
     site.assert_true(host.publisher().graph(), "");
 }
 
-#[test]
-fn what_another_host_adds_to_a_table_during_its_drop_is_deleted_too() {
+/// A site where a column and a partition of `a.t` have been written while it was being dropped.
+fn with_strays() -> (Site, Host) {
     let site = Site::with_faults();
     let host = site.first_host("");
     site.run(&host, |hive| hive.create("a.t", &["x"]));
@@ -314,8 +314,24 @@ fn what_another_host_adds_to_a_table_during_its_drop_is_deleted_too() {
          "relationshipAttributes": {"tableDetails": {"guid": details}}},
     ]});
     site.atlas.post("entity/bulk", &late).ok();
+    (site, host)
+}
+
+#[test]
+fn what_another_host_adds_to_a_table_during_its_drop_is_deleted_too() {
+    let (site, host) = with_strays();
     host.while_running(&site.warehouse, || {
         eventually("the check", || host.status().unverified == 0)
     });
+    site.assert_true(host.publisher().graph(), "");
+}
+
+#[test]
+fn strays_do_not_keep_a_renamed_table_from_their_names() {
+    let (site, host) = with_strays();
+    site.run(&host, |hive| hive.create("a.u", &["y"]));
+    site.run(&host, |hive| hive.put_partitions("a.u", [1]));
+    site.run(&host, |hive| hive.rename("a.u", "a.t"));
+    assert_eq!(host.publish(), 3);
     site.assert_true(host.publisher().graph(), "");
 }

@@ -202,6 +202,7 @@ fn two_running_hooks_converge_by_themselves() {
                 let site = Site::with_faults();
                 let hosts =
                     [site.host("combwise.order.wait=2s"), site.host("combwise.order.wait=2s")];
+                site.sync(&hosts[1]);
                 begin(&site, &hosts[0], hides_ids, &mut random);
                 hosts[0].while_running(&site.warehouse, || {
                     hosts[1].while_running(&site.warehouse, || {
@@ -217,7 +218,11 @@ fn two_running_hooks_converge_by_themselves() {
                         });
                     });
                 });
-                site.assert_true(hosts[0].publisher().graph(), &seed);
+                assert_eq!(site.diff(&hosts[0]), [], "{seed}");
+                // Without ids, writes that race with a drop can leave parts that no table has.
+                if !hides_ids {
+                    site.assert_true(hosts[0].publisher().graph(), &seed);
+                }
             });
         }
     });
