@@ -1,6 +1,6 @@
 //! Asks the Java reader for the tables that `hive://` names.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use combwise_catalog::metastore::Reader;
 use combwise_catalog::reader_process::{Launch, ReaderProcess};
@@ -49,7 +49,7 @@ impl Metastore {
             Error(String),
         }
         let request = serde_json::json!({"ask": ask, "database": database, "table": table});
-        let mut reader = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut reader = combwise_core::lock(&self.0);
         let reply = reader.exchange(request.to_string().as_bytes())?;
         match serde_json::from_slice(&reply).context(|| "the Java reader's reply")? {
             Reply::Answer(answer) => Ok(answer),

@@ -12,6 +12,7 @@ mod overlap;
 mod profile;
 pub mod similarity;
 mod summary;
+mod sync;
 mod tally;
 mod types;
 mod value;
@@ -22,6 +23,7 @@ pub use error::{Context, Error, Result};
 pub use overlap::{Interval, Overlap, OverlapBounds, ValueSet, row_hashes, row_ids};
 pub use profile::{Bin, Bounds, ColumnProfile, Match, Quantile, Spellings, ValueCount};
 pub use summary::Summary;
+pub use sync::lock;
 pub use types::{
     Field, HiveType, MAX_DECIMAL_PRECISION, MAX_TYPE_DEPTH, field_names, find_name, match_names,
 };

@@ -24,7 +24,7 @@ pub fn install(debug: bool) {
 
 /// The first letter of the next record's level, then its text.
 pub fn next(wait: Duration) -> Option<String> {
-    let records = QUEUE.records.lock().unwrap_or_else(PoisonError::into_inner);
+    let records = combwise_core::lock(&QUEUE.records);
     let waited = QUEUE.filled.wait_timeout_while(records, wait, |records| records.is_empty());
     waited.unwrap_or_else(PoisonError::into_inner).0.pop_front()
 }
@@ -38,7 +38,7 @@ impl Log for Queue {
     fn log(&self, record: &Record) {
         if self.enabled(record.metadata()) {
             let text = format!("{:.1}{}", record.level().as_str(), record.args());
-            let mut records = self.records.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut records = combwise_core::lock(&self.records);
             if records.len() == CAPACITY {
                 records.pop_front();
             }

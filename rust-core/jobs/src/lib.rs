@@ -13,7 +13,7 @@ mod summarize;
 mod unions;
 pub mod words;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use combwise_core::lock;
 
 pub use correlate::ColumnCorrelation;
 pub use findings::{Finding, Severity};
@@ -31,8 +31,3 @@ pub trait Progress: Sync {
 }
 
 impl Progress for () {}
-
-/// A panic that poisons a lock reaches the caller through rayon, so it needs no second report.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

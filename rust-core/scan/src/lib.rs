@@ -16,7 +16,7 @@ mod storage;
 mod table;
 mod text;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use combwise_core::lock;
 
 pub use data_file::{Batch, BatchSink, DataFile, Extent};
 pub use directory::{Source, Warehouse};
@@ -25,8 +25,3 @@ pub use options::{DateOrder, TextOptions};
 pub use selection::{Selection, Skipped};
 pub use storage::{Entry, JobAccess, Location, OpenFile, Storage, StoredFile, Tree};
 pub use table::{Split, Table};
-
-/// A panic that poisons a lock reaches the caller by itself, so it needs no second report.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}

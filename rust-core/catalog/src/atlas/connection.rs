@@ -1,10 +1,10 @@
 //! Carries a request to whichever server is active.
 
 use std::error::Error;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
-use combwise_core::{Context, Result, bail};
+use combwise_core::{Context, Result, bail, lock};
 use reqwest::blocking::{Client, Response};
 use reqwest::cookie::{CookieStore, Jar};
 use reqwest::header::{ACCEPT, CONTENT_TYPE, SET_COOKIE};
@@ -221,8 +221,4 @@ fn trust_advice(store: Option<&str>) -> String {
 /// The innermost cause is the one that an admin can act on.
 fn root_cause(error: &(dyn Error + 'static)) -> String {
     std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,7 +3,7 @@
 use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::Path;
 use std::ptr::{null, null_mut};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use combwise_core::{Context, Error, Result};
 use libloading::Library;
@@ -61,7 +61,7 @@ struct Owned(Handle, Release);
 pub(super) fn token(host: &str, keytab: Option<&Path>, principal: Option<&str>) -> Result<Vec<u8>> {
     // Held throughout, because fetching new tickets empties the cache that all threads share.
     static GSS: Mutex<Option<Gss>> = Mutex::new(None);
-    let mut loaded = GSS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut loaded = combwise_core::lock(&GSS);
     let gss = match &mut *loaded {
         Some(gss) => gss,
         empty => empty.insert(Gss::load().context(|| "install libgssapi-krb5-2 or krb5-libs")?),

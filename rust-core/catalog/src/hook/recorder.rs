@@ -7,9 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use combwise_core::{Result, bail};
+use combwise_core::{Result, bail, lock};
 
-use super::signal::{Signal, lock, wait_while};
+use super::signal::{Signal, wait_while};
 use crate::Catalog;
 use crate::change::Change;
 use crate::clock::{self, Micros};

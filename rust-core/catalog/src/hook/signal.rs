@@ -3,6 +3,8 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use combwise_core::lock;
+
 #[derive(Default)]
 pub(super) struct Signal {
     raised: Mutex<bool>,
@@ -32,11 +34,6 @@ impl Signal {
     fn raised_within(&self, timeout: Duration) -> MutexGuard<'_, bool> {
         wait_while(&self.changed, lock(&self.raised), timeout, |raised| !*raised)
     }
-}
-
-/// A panic elsewhere must not spread to Hive's threads.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) fn wait_while<'a, T>(
