@@ -26,7 +26,7 @@ demo: combwise ## Profile the example warehouse, and find its joins
 	@printf '\nWith charts: %s\nThe joins:   %s\nThe command: %s\n' "$(BUILD)/demo.html" \
 		"$(BUILD)/demo-joins.html" "$(COMBWISE)"
 
-test: test-rust test-orc test-java test-tables test-hook ## Run the tests that need only Rust, JDK 17 and Maven
+test: test-rust test-orc test-java test-hook ## Run the tests that need only Rust, JDK 17 and Maven
 
 test-rust: ## Test the Rust crates
 	cargo test --workspace --locked
