@@ -159,6 +159,11 @@ impl Table {
 }
 
 impl Partition {
+    /// Its name, after the one that it had if this change renames it.
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.previous_name.iter().chain([&self.name])
+    }
+
     pub fn redact(&mut self) {
         redact_location(&mut self.location);
     }

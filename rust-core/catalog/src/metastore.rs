@@ -54,9 +54,10 @@ pub struct Notification {
     pub table: Option<String>,
 }
 
+/// What the Java reader sends back for any request.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Reply<T> {
+pub enum Reply<T> {
     Answer(T),
     Error(String),
 }

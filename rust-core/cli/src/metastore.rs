@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use combwise_catalog::metastore::Reader;
+use combwise_catalog::metastore::{Reader, Reply};
 use combwise_catalog::reader_process::{Launch, ReaderProcess};
 use combwise_catalog::redact;
 use combwise_core::{Context, Result, bail};
 use combwise_scan::hive::Description;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 /// Clones share the process, which ends with the last of them.
@@ -42,12 +41,6 @@ impl Metastore {
     }
 
     fn ask<T: DeserializeOwned>(&self, ask: &str, database: &str, table: &str) -> Result<T> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "snake_case")]
-        enum Reply<T> {
-            Answer(T),
-            Error(String),
-        }
         let request = serde_json::json!({"ask": ask, "database": database, "table": table});
         let mut reader = combwise_core::lock(&self.0);
         let reply = reader.exchange(request.to_string().as_bytes())?;

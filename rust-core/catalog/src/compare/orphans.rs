@@ -45,7 +45,7 @@ impl Orphans {
 
     pub fn extend(&mut self, target: &Target, table: Option<&Expanded>, details: Option<&Stored>) {
         let Some(table) = table else { return };
-        let (name, created) = (&table.entity.name, table.entity.number("createTime") / 1000);
+        let (name, created) = (&table.entity.name, table.entity.created());
         let identity = target.names().identity(name, details.map(|it| it.name.as_str()), created);
         let key = target.names().details(&identity);
         if identity.id.is_none() && !self.all.contains_key(&key) {

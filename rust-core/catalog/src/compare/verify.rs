@@ -105,7 +105,7 @@ impl Comparison<'_, '_> {
             return Ok(());
         };
         // Without ids, these details may be a pointer from an earlier name.
-        let last = target.names().identity(&table.name, None, table.number("createTime") / 1000);
+        let last = target.names().identity(&table.name, None, table.created());
         let last =
             graph.find(types::TABLE_DETAILS, &[target.names().details(&last)])?.pop().flatten();
         let mut strays = Vec::new();

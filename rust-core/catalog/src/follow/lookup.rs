@@ -152,7 +152,7 @@ impl Target<'_> {
                 None => Ok(found
                     .own
                     .or(found.holder.filter(|holder| {
-                        let created = holder.entity.number("createTime") / 1000;
+                        let created = holder.entity.created();
                         table.id.is_none() && table.created == created
                     }))
                     .cloned()),

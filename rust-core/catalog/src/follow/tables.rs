@@ -228,7 +228,7 @@ fn move_aside(
     at: Micros,
 ) -> Attempt<()> {
     let name = target.names().spare(&holder.entity.name, at);
-    let created = holder.entity.number("createTime") / 1000;
+    let created = holder.entity.created();
     let identity = target.names().identity(&name, details.map(|it| it.name.as_str()), created);
     target.displaced.borrow_mut().push(identity);
     partitions::carry(target, details, &name, None)?;

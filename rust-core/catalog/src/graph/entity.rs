@@ -118,6 +118,11 @@ impl Stored {
         self.get(attribute).as_str().unwrap_or_default()
     }
 
+    /// A table's time of creation, in seconds as the metastore gives it.
+    pub fn created(&self) -> i64 {
+        self.number("createTime") / 1000
+    }
+
     pub fn number(&self, attribute: &str) -> i64 {
         self.get(attribute).as_i64().unwrap_or_default()
     }

@@ -156,7 +156,7 @@ impl Relationship {
         Self { name, category, parent, child, many_children: true, many_parents: false }
     }
 
-    const fn owning(name: &'static str, parent: Side, child: Side) -> Self {
+    pub const fn owning(name: &'static str, parent: Side, child: Side) -> Self {
         Self::one_to_many(name, Category::Composition, parent, child)
     }
 

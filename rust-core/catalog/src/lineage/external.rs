@@ -1,6 +1,6 @@
 //! Lineage that the metastore alone can tell: where the data of a table or database is kept.
 
-use super::paths::{Directory, holding};
+use super::paths::Directory;
 use super::query::Query;
 use super::{entities, process_name};
 use crate::graph::types::{Category, DATABASE, End, Relationship};
@@ -10,8 +10,11 @@ use crate::settings::Settings;
 
 const HBASE_HANDLER: &str = "org.apache.hadoop.hive.hbase.HBaseStorageHandler";
 
-static HBASE_TABLES: Relationship =
-    holding("hbase_table_namespace", ("hbase_namespace", "tables"), ("hbase_table", "namespace"));
+static HBASE_TABLES: Relationship = Relationship::owning(
+    "hbase_table_namespace",
+    ("hbase_namespace", "tables"),
+    ("hbase_table", "namespace"),
+);
 
 static DATABASE_LOCATION: Relationship = Relationship::one_to_one(
     "hive_db_location",

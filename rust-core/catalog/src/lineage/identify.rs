@@ -57,7 +57,7 @@ fn identify(target: &Target, step: &Step<Query>, table: &TableRef) -> Attempt<Ta
         let details = details_id(&live).map(|id| target.get(id)).transpose()?.flatten();
         let details = details.as_ref().map(|details| details.name.as_str());
         let id = names.identity(&live.entity.name, details, 0).id;
-        holder = Some(TableRef { id, ..created_at(live.entity.number("createTime") / 1000) });
+        holder = Some(TableRef { id, ..created_at(live.entity.created()) });
     }
     let may_be_older = !query.starts_with(&["create"])
         || query.starts_with(&["create", "or"])

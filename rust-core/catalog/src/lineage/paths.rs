@@ -1,42 +1,40 @@
 //! Directories as the stock hook describes them, in the types of each kind of storage.
 
-use crate::graph::types::{Category, End, Relationship};
+use crate::graph::types::{End, Relationship};
 use crate::graph::{Entity, Reference};
 use crate::settings::Settings;
 
-pub(super) const fn holding(
-    name: &'static str,
-    parent: (&'static str, &'static str),
-    child: (&'static str, &'static str),
-) -> Relationship {
-    Relationship::one_to_many(name, Category::Composition, parent, child)
-}
-
-static S3_V1: Relationship = holding(
+static S3_V1: Relationship = Relationship::owning(
     "aws_s3_bucket_aws_s3_pseudo_dirs",
     ("aws_s3_bucket", "pseudoDirectories"),
     ("aws_s3_pseudo_dir", "bucket"),
 );
-static S3_V2: Relationship = holding(
+static S3_V2: Relationship = Relationship::owning(
     "aws_s3_v2_container_contained",
     ("aws_s3_v2_container", "contained"),
     ("aws_s3_v2_contained", "container"),
 );
-static ADLS_CONTAINERS: Relationship = holding(
+static ADLS_CONTAINERS: Relationship = Relationship::owning(
     "adls_gen2_account_containers",
     ("adls_gen2_account", "containers"),
     ("adls_gen2_container", "account"),
 );
-static ADLS: Relationship = holding(
+static ADLS: Relationship = Relationship::owning(
     "adls_gen2_parent_children",
     ("adls_gen2_parent", "children"),
     ("adls_gen2_child", "parent"),
 );
-static OZONE_BUCKETS: Relationship =
-    holding("ozone_volume_buckets", ("ozone_volume", "buckets"), ("ozone_bucket", "volume"));
-static OZONE: Relationship =
-    holding("ozone_parent_children", ("ozone_parent", "children"), ("ozone_child", "parent"));
-static GCS: Relationship = holding(
+static OZONE_BUCKETS: Relationship = Relationship::owning(
+    "ozone_volume_buckets",
+    ("ozone_volume", "buckets"),
+    ("ozone_bucket", "volume"),
+);
+static OZONE: Relationship = Relationship::owning(
+    "ozone_parent_children",
+    ("ozone_parent", "children"),
+    ("ozone_child", "parent"),
+);
+static GCS: Relationship = Relationship::owning(
     "gcp_storage_parent_children",
     ("gcp_storage_parent", "children"),
     ("gcp_storage_child", "parent"),

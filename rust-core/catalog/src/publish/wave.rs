@@ -3,6 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use crate::change::{Change, Class};
+use crate::hive::Partition;
 use crate::names::local_name;
 use crate::store::{Pending, State};
 
@@ -48,7 +49,7 @@ impl Item {
         let partitions: Vec<&String> = match &self.change {
             Change::Read { .. } | Change::Query { .. } => return Vec::new(),
             Change::Partitions { partitions, .. } => {
-                partitions.iter().flat_map(|it| it.previous_name.iter().chain([&it.name])).collect()
+                partitions.iter().flat_map(Partition::names).collect()
             }
             Change::DropPartitions { names, .. } => names.iter().collect(),
             _ => return identities.chain(self.pending.subjects.iter().cloned()).collect(),

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Catalog;
 use crate::change::Change;
 use crate::clock::{Micros, micros, now};
-use crate::hive::{DatabaseName, TableRef};
+use crate::hive::{DatabaseName, Partition, TableRef};
 
 /// A suspect is compared once it has been left alone this long, or else after [`LONGEST_WAIT`].
 const QUIET: Duration = Duration::from_secs(2);
@@ -40,11 +40,9 @@ impl Suspect {
             }
             Change::Table { table, .. } => vec![Self::Table(table.identity.clone())],
             Change::DropTable { table } => vec![Self::Table(table.clone())],
-            Change::Partitions { table, partitions } => partitions
-                .iter()
-                .flat_map(|partition| partition.previous_name.iter().chain([&partition.name]))
-                .map(|name| each(table, name))
-                .collect(),
+            Change::Partitions { table, partitions } => {
+                partitions.iter().flat_map(Partition::names).map(|name| each(table, name)).collect()
+            }
             Change::DropPartitions { table, names } => {
                 names.iter().map(|name| each(table, name)).collect()
             }
