@@ -27,3 +27,4 @@ pub use sync::lock;
 pub use types::{
     Field, HiveType, MAX_DECIMAL_PRECISION, MAX_TYPE_DEPTH, field_names, find_name, match_names,
 };
+pub use value::NANOS_PER_SECOND;

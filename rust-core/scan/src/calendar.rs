@@ -5,6 +5,10 @@
 pub(crate) const FIRST_GREGORIAN_DAY: i32 = -141_427;
 pub(crate) const FIRST_GREGORIAN_SECOND: i64 = FIRST_GREGORIAN_DAY as i64 * SECONDS_PER_DAY;
 
+/// For decoders, which count in 64 bits.
+pub(crate) const NANOS_PER_SECOND: i64 = combwise_core::NANOS_PER_SECOND as i64;
+pub(crate) const NANOS_PER_MILLI: i128 = combwise_core::NANOS_PER_SECOND / 1000;
+
 const SECONDS_PER_DAY: i64 = 86_400;
 /// The Julian 1 March of the year 0. Years counted from it end with their leap day.
 const JULIAN_ORIGIN: i64 = -719_470;
@@ -36,7 +40,7 @@ pub(crate) fn timestamp_bounds(
     is_utc: bool,
     is_hybrid: bool,
 ) -> [Option<i128>; 2] {
-    const SECOND: i128 = 1_000_000_000;
+    const SECOND: i128 = combwise_core::NANOS_PER_SECOND;
     const ANY_ZONE: i128 = 26 * 3600 * SECOND;
     let slack = if is_utc { 2 * SECOND } else { ANY_ZONE };
     let bounds = [min.map(|min| min - slack), max.map(|max| max + slack)];

@@ -53,26 +53,26 @@ pub trait DataFile: Send + Sync {
         Extent::default()
     }
 
-    /// Hands the rows of one split to `sink`, in order. `columns` are distinct positions in
-    /// [`Self::columns`], in the order wanted; with none, the batches only count rows.
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()>;
-
     /// For each of `splits`, the rows that the file's statistics do not rule out. The predicate's
     /// positions are in [`Self::columns`], and its types may be wider than theirs.
     fn select(&self, splits: &[usize], _predicate: &Predicate) -> Result<Vec<Selection>> {
         Ok(vec![Selection::All; splits.len()])
     }
 
-    /// As [`Self::read`], but exactly the rows that [`Self::select`] gave, so that the caller knows
-    /// the number of each. A file that has its own `select` needs its own of this too.
+    /// Hands exactly the rows that [`Self::select`] gave to `sink`, in order, so that the caller
+    /// knows the number of each. `columns` are distinct positions in [`Self::columns`], in the order
+    /// wanted; with none, the batches only count rows.
     fn read_selected(
         &self,
         split: usize,
-        _selection: &Selection,
+        selection: &Selection,
         columns: &[usize],
         sink: &mut BatchSink,
-    ) -> Result<()> {
-        self.read(split, columns, sink)
+    ) -> Result<()>;
+
+    /// All rows of a split.
+    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+        self.read_selected(split, &Selection::All, columns, sink)
     }
 
     /// What a person should know about how the file was understood, such as a skipped title.

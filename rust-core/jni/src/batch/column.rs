@@ -8,12 +8,10 @@ use arrow_array::{
 };
 use arrow_buffer::{Buffer, NullBuffer, NullBufferBuilder, OffsetBuffer};
 use arrow_schema::{DataType, Field as ArrowField};
-use combwise_core::{Context, Field, HiveType, Result, field_names};
+use combwise_core::{Context, Field, HiveType, NANOS_PER_SECOND, Result, field_names};
 
 use super::decimals::Decimals;
 use super::{Input, NULL, WIDE_DECIMAL};
-
-const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
 pub struct Column<'a> {
     declared: &'a HiveType,

@@ -12,7 +12,7 @@ use arrow_array::{ArrayRef, StringArray};
 use combwise_core::{Context, Field, HiveType, Result, bail, match_names};
 
 use crate::text::{self, Body, Conventions, Evidence, Reading, Span};
-use crate::{Batch, BatchSink, DataFile, StoredFile, TextOptions};
+use crate::{Batch, BatchSink, DataFile, Selection, StoredFile, TextOptions};
 use dialect::Dialect;
 use grid::Grid;
 use survey::Survey;
@@ -169,7 +169,13 @@ impl DataFile for DelimitedFile {
         self.body.splits()
     }
 
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+    fn read_selected(
+        &self,
+        split: usize,
+        _: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         let Columns { fields, readings, places } = &*self.columns;
         let mut grid = Grid::default();
         self.body.read(split, |block| {

@@ -61,10 +61,6 @@ impl DataFile for Evolved {
         self.file.splits()
     }
 
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
-        self.read_selected(split, &Selection::All, columns, sink)
-    }
-
     fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
         // Other conversions may reorder values, or make nulls of them.
         let place = |column: &Column| {

@@ -4,11 +4,9 @@ use std::fmt::LowerExp;
 use std::str::FromStr;
 
 use chrono::NaiveDate;
-use combwise_core::MAX_DECIMAL_PRECISION;
+use combwise_core::{MAX_DECIMAL_PRECISION, NANOS_PER_SECOND};
 
 use crate::orc::zone::find_rules;
-
-pub(super) const NANOS_PER_SECOND: i128 = 1_000_000_000;
 
 pub(super) fn boolean(text: &[u8]) -> Option<bool> {
     let is = |word: &[u8]| text.eq_ignore_ascii_case(word);

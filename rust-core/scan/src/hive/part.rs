@@ -38,10 +38,6 @@ impl DataFile for Part {
         self.splits.len()
     }
 
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
-        self.read_selected(split, &Selection::All, columns, sink)
-    }
-
     fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
         let splits: Vec<usize> = splits.iter().map(|&at| self.splits[at]).collect();
         let place = |column: &Column| {

@@ -10,7 +10,7 @@ use combwise_core::{Field, Result, bail};
 
 use crate::lock;
 use crate::text::{self, BLOCK_BYTES, Body, MAX_COLUMNS, Position, Source};
-use crate::{Batch, BatchSink, DataFile, StoredFile, TextOptions};
+use crate::{Batch, BatchSink, DataFile, Selection, StoredFile, TextOptions};
 use plan::Plan;
 use shape::Fields;
 use split::Form;
@@ -88,7 +88,13 @@ impl DataFile for JsonFile {
         self.body.splits()
     }
 
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
+    fn read_selected(
+        &self,
+        split: usize,
+        _: &Selection,
+        columns: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         let wanted = || columns.iter().map(|&column| &self.schema.plans[column]);
         let rows_per_batch =
             text::rows_per_batch(self.schema.plans.iter().map(|(_, it)| it.leaves()).sum());

@@ -88,10 +88,6 @@ impl DataFile for OrcFile {
         Extent { start: stripe.start, rows: Some(stripe.rows) }
     }
 
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
-        self.read_selected(split, &Selection::All, columns, sink)
-    }
-
     fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
         self.select_rows(splits, predicate)
     }

@@ -13,11 +13,10 @@ use combwise_core::{Error, HiveType, Result};
 use jiff::tz::TimeZone;
 use parquet::file::metadata::FileMetaData;
 
-use crate::calendar::{proleptic_days, proleptic_seconds};
+use crate::calendar::{NANOS_PER_SECOND, proleptic_days, proleptic_seconds};
 use crate::hive::Descriptor;
 use crate::orc::zone::{YEAR_1900, Zone, find_rules};
 
-const NANOS_PER_SECOND: i64 = 1_000_000_000;
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
 
 /// What a file's key-value metadata says about its dates and timestamps.

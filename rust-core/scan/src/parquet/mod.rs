@@ -72,10 +72,6 @@ impl DataFile for ParquetFile {
         Extent { start: start.unwrap_or(0), rows: group.num_rows().try_into().ok() }
     }
 
-    fn read(&self, split: usize, columns: &[usize], sink: &mut BatchSink) -> Result<()> {
-        self.read_selected(split, &Selection::All, columns, sink)
-    }
-
     fn select(&self, splits: &[usize], predicate: &Predicate) -> Result<Vec<Selection>> {
         self.select_rows(splits, predicate)
     }

@@ -15,7 +15,7 @@ use encoding_rs::{Encoding as Charset, UTF_8};
 
 use super::Descriptor;
 use super::description::Encoding;
-use crate::{Batch, BatchSink, DataFile, Extent, StoredFile};
+use crate::{Batch, BatchSink, DataFile, Extent, Selection, StoredFile};
 use lines::Lines;
 pub(super) use lines::{SPLIT_BYTES, is_divisible};
 
@@ -59,7 +59,13 @@ impl DataFile for TextFile {
         Extent { start: split as u64 * SPLIT_BYTES, rows: None }
     }
 
-    fn read(&self, split: usize, wanted: &[usize], sink: &mut BatchSink) -> Result<()> {
+    fn read_selected(
+        &self,
+        split: usize,
+        _: &Selection,
+        wanted: &[usize],
+        sink: &mut BatchSink,
+    ) -> Result<()> {
         self.lines.read(split, |lines| {
             lines.chunks(crate::text::rows_per_batch(self.columns.len())).try_for_each(|lines| {
                 let decoded: Vec<_> = lines.iter().map(|line| self.decoding.apply(line)).collect();

@@ -4,10 +4,9 @@ use arrow_array::ArrayRef;
 use chrono::format::{Parsed, StrftimeItems};
 use combwise_core::{Result, bail};
 
+use crate::calendar::NANOS_PER_MILLI;
 use crate::hive::values::{self, Cell};
 use crate::hive::{Descriptor, literals};
-
-const NANOS_PER_MILLI: i128 = 1_000_000;
 
 pub(super) struct Timestamps {
     has_millis: bool,

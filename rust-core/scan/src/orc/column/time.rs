@@ -10,13 +10,13 @@ use orc_rust::proto::stream::Kind as StreamKind;
 
 use super::{Column, Slots, Values, any};
 use crate::calendar::{
-    FIRST_GREGORIAN_DAY, FIRST_GREGORIAN_SECOND, proleptic_days, proleptic_seconds,
+    FIRST_GREGORIAN_DAY, FIRST_GREGORIAN_SECOND, NANOS_PER_SECOND, proleptic_days,
+    proleptic_seconds,
 };
 use crate::orc::kernels::with_best_kernels;
 use crate::orc::runs::Runs;
 use crate::orc::zone::Zone;
 
-const NANOS_PER_SECOND: i64 = 1_000_000_000;
 /// Within this many seconds of 1970, an `i64` holds the nanoseconds.
 const NANOSECOND_RANGE: u64 = (i64::MAX / NANOS_PER_SECOND - 1) as u64;
 

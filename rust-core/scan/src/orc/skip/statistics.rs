@@ -10,10 +10,9 @@ use orc_rust::proto::{
 use prost::Message;
 
 use super::Stored;
-use crate::calendar::{FIRST_GREGORIAN_DAY, gregorian_bounds, timestamp_bounds};
+use crate::calendar::{FIRST_GREGORIAN_DAY, NANOS_PER_MILLI, gregorian_bounds, timestamp_bounds};
 use crate::orc::tail::Tail;
 
-const NANOS_PER_MILLI: i128 = 1_000_000;
 /// Java keeps 1,024 bytes of a long bound, and compares bounds after it has cut them.
 const SURE_BYTES_OF_CUT_BOUND: usize = 1000;
 
