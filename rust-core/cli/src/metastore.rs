@@ -51,6 +51,13 @@ impl Metastore {
     }
 }
 
+impl Lease {
+    /// Fails if the snapshot has lost its protection, so that a listing may lack some of its files.
+    pub fn confirm(&self) -> Result<()> {
+        self.metastore.ask("source_confirmation", &self.database, &self.table)
+    }
+}
+
 impl Drop for Lease {
     fn drop(&mut self) {
         // If this fails, the metastore ends the transaction when its heartbeats stop.

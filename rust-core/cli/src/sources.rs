@@ -176,7 +176,9 @@ impl Input {
                     return Ok(None);
                 }
                 let pruned = description.prune(|columns| narrowing.predicate(columns))?;
-                let table = description.list(storage)?.open(storage)?.without_partitions(pruned);
+                let piece = description.list(storage)?;
+                lease.confirm()?;
+                let table = piece.open(storage)?.without_partitions(pruned);
                 Ok(Some(table.holding(Arc::new(lease))))
             }
         }

@@ -22,11 +22,15 @@ import org.apache.hadoop.hive.metastore.api.LockComponent;
 import org.apache.hadoop.hive.metastore.api.LockResponse;
 import org.apache.hadoop.hive.metastore.api.LockState;
 import org.apache.hadoop.hive.metastore.api.LockType;
+import org.apache.hadoop.hive.metastore.api.MetaException;
+import org.apache.hadoop.hive.metastore.api.NoSuchTxnException;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.hadoop.hive.metastore.api.TableValidWriteIds;
+import org.apache.hadoop.hive.metastore.api.TxnAbortedException;
 import org.apache.hadoop.hive.metastore.api.TxnType;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.thrift.TException;
+import org.apache.thrift.transport.TTransportException;
 
 /**
  * A transaction that only reads, as that of a query does. While it is open, the cleaner keeps the
@@ -116,6 +120,19 @@ public final class ReadTransaction implements AutoCloseable {
     return new Snapshot(writeIds, transactions);
   }
 
+  /**
+   * Fails if the transaction has timed out or been aborted. Call it once the files are listed: a
+   * listing that the cleaner overtook would lack rows, whereas a file that goes later is an error.
+   */
+  public synchronized void confirm() throws TException {
+    try {
+      beat();
+    } catch (NoSuchTxnException | TxnAbortedException e) {
+      throw new CombwiseException(
+          "transaction " + id + " was aborted while the table's files were listed; try again");
+    }
+  }
+
   /** The arguments of {@link TableDescription#snapshot}. */
   public static final class Snapshot {
     public final ValidWriteIdList writeIds;
@@ -164,18 +181,22 @@ public final class ReadTransaction implements AutoCloseable {
     }
   }
 
-  /** A lost lock cannot change a result: a file that was listed and has gone is an error. */
   private synchronized void heartbeat() {
     try {
       if (!closed) {
-        client.heartbeat(id, 0);
+        beat();
       }
     } catch (TException | RuntimeException e) {
-      try {
-        client.reconnect();
-      } catch (TException | RuntimeException stillDown) {
-        // The next heartbeat tries again.
-      }
+      // The next heartbeat tries again, and confirm tells whether it mattered.
+    }
+  }
+
+  private void beat() throws TException {
+    try {
+      client.heartbeat(id, 0);
+    } catch (TTransportException | MetaException broken) {
+      client.reconnect();
+      client.heartbeat(id, 0);
     }
   }
 

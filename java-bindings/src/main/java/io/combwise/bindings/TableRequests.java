@@ -44,6 +44,11 @@ final class TableRequests {
           client.disconnect();
           throw e;
         }
+      case PREFIX + "confirmation":
+        if (held.contains(database + "." + table)) {
+          transaction.confirm();
+        }
+        return new Json().putNull("answer");
       case PREFIX + "release":
         release(database, table);
         return new Json().putNull("answer");
