@@ -147,6 +147,11 @@ fn the_writers_calendar_and_zone_are_undone() {
         &[("writer.time.zone", "Asia/Kolkata")],
     );
     assert_eq!(read(&[&hive]).unwrap(), ["timestamp: 1970-01-01 05:30:00"]);
+    let (zone, hive_4) = (("writer.time.zone", "UTC"), ("writer.date.proleptic", "false"));
+    for (metadata, day) in [(&[zone][..], "1582-10-14"), (&[zone, hive_4], "1582-10-04")] {
+        let old = write_raw::<Int96Type>("int96 t", &[int96(2_299_160, 0)], metadata);
+        assert_eq!(read(&[&old]).unwrap(), [format!("timestamp: {day} 00:00:00")]);
+    }
     let julian_year_one = vec![("d", Arc::new(Date32Array::from(vec![-719_164])) as ArrayRef)];
     assert_eq!(
         read(&[&write(julian_year_one, &[("org.apache.spark.version", "2.4.8")])]).unwrap(),

@@ -18,6 +18,7 @@ use crate::hive::Descriptor;
 use crate::orc::zone::{YEAR_1900, Zone, find_rules};
 
 const JULIAN_DAY_OF_1970: i64 = 2_440_588;
+const SPARK_VERSION: &str = "org.apache.spark.version";
 
 /// What a file's key-value metadata says about its dates and timestamps.
 pub(super) struct Conventions {
@@ -39,7 +40,7 @@ impl Conventions {
         let entry = |key: &str| file.key_value_metadata()?.iter().find(|entry| entry.key == key);
         let value = |key: &str| entry(key)?.value.as_deref();
         let spark_before = |releases: &[&str]| {
-            value("org.apache.spark.version")
+            value(SPARK_VERSION)
                 .is_some_and(|version| releases.iter().any(|old| version.starts_with(old)))
         };
         let old_spark = spark_before(&["2."]) || entry("org.apache.spark.legacyDateTime").is_some();
@@ -50,7 +51,9 @@ impl Conventions {
                 .or(hive.and_then(|hive| hive.hybrid_calendar))
                 .unwrap_or(old_spark),
             hybrid_instants: old_spark,
-            hybrid_int96: hive_zone.is_some()
+            // Hive 4, which alone names the calendar of its dates, writes and reads them so.
+            hybrid_int96: entry("writer.date.proleptic").is_some()
+                || hive.is_some_and(|hive| !hive.is_hive_3) && entry(SPARK_VERSION).is_none()
                 || spark_before(&["2.", "3.0."])
                 || entry("org.apache.spark.legacyINT96").is_some(),
             // Hive takes the other files of Java's library to be from its own zone.
