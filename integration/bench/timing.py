@@ -29,8 +29,11 @@ def run(*command: object) -> Run:
         # A child's own peak would include ours, which it inherits.
         timed = ["/usr/bin/time", "-f", "%M", "-o", peak.name, *words]
         start = time.perf_counter()
-        subprocess.run(timed, stdout=output, env=environment, check=True)
+        done = subprocess.run(timed, stdout=output, stderr=subprocess.PIPE, env=environment)
         seconds = time.perf_counter() - start
+        # Notes would break up the tables, so they are shown only with a failure.
+        if done.returncode:
+            sys.exit(f"{' '.join(words)} failed:\n{done.stderr.decode(errors='replace')}")
         output.seek(0)
         return Run(seconds, int(peak.read()) // 1024, json.load(output))
 
