@@ -8,6 +8,7 @@ import java.nio.file.Paths;
 import java.security.PrivilegedExceptionAction;
 import java.util.Arrays;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
@@ -101,6 +102,8 @@ public final class MiniHdfs {
         files.setOwner(new Path(words[1]), words[2], null);
         files.setPermission(new Path(words[1]), new FsPermission("700"));
       }
+      case "stream" -> // LOCAL PATH
+          stream(Files.readAllBytes(Paths.get(words[1])), words[2]);
       case "token" -> // USER LOCAL
           writeToken(words[1], words[2]);
       case "fail-over" -> {
@@ -115,6 +118,18 @@ public final class MiniHdfs {
       }
       default -> throw new IllegalArgumentException("unknown command " + words[0]);
     }
+  }
+
+  /** Leaves a file and its companion open, as Hive's streaming writer does after a commit. */
+  private void stream(byte[] content, String path) throws IOException {
+    FSDataOutputStream lengths = files.create(new Path(path + "_flush_length"));
+    lengths.writeLong(0);
+    lengths.hflush();
+    FSDataOutputStream data = files.create(new Path(path));
+    data.write(content);
+    data.hflush();
+    lengths.writeLong(content.length);
+    lengths.hflush();
   }
 
   /** The cluster's own principal must be allowed to act for the user. */

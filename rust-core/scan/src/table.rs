@@ -58,8 +58,15 @@ pub(crate) struct TableFile {
     pub bytes: u64,
     /// Where each of the table's stored columns is in this file.
     pub positions: Vec<Option<usize>>,
-    /// The bucket that its name gives it.
-    pub bucket: Option<(Bucketing, u32)>,
+    pub bucket: Option<NamedBucket>,
+}
+
+/// The bucket that a file's name gives it.
+pub(crate) struct NamedBucket {
+    pub bucketing: Bucketing,
+    pub number: u32,
+    /// The user vouches that every row is in its bucket, which Hive does not ensure.
+    pub is_trusted: bool,
 }
 
 /// A part of a table that can be read on its own.

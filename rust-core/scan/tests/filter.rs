@@ -219,26 +219,31 @@ fn widened_and_missing_columns_are_compared_as_the_table_has_them() {
 }
 
 #[test]
-fn a_bucket_is_skipped_only_if_its_rows_belong_there() {
+fn a_misplaced_row_is_found_unless_buckets_are_trusted() {
     let directory = tempfile::tempdir().unwrap();
-    // The first hash of an int is the int, so the last file was not written by bucket.
-    for (name, rows) in [("000000_0", "0\n3\n"), ("000001_0", "1\n4\n"), ("000002_0", "2\n4\n")] {
-        std::fs::write(directory.path().join(name), rows).unwrap();
+    // The first hash of an int is the int. The keys are shuffled, so that no bounds rule one out.
+    for bucket in 0..3 {
+        let keys = (0..20_000).map(|row| row * 7919 % 20_000 * 3 + bucket);
+        let keys = Int32Array::from_iter_values(keys.chain((bucket == 2).then_some(30_001)));
+        let path = directory.path().join(format!("00000{bucket}_0"));
+        write(&path, vec![("k", Arc::new(keys))], WriterProperties::builder());
     }
-    let description = serde_json::json!({
-        "name": "t",
-        "kind": "EXTERNAL_TABLE",
-        "columns": [{"name": "id", "type": "int"}],
-        "partitions": [{"location": directory.path()}],
-        "storages": [{
-            "input_format": "org.apache.hadoop.mapred.TextInputFormat",
-            "serde": "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe",
-            "buckets": {"count": 3, "columns": ["id"], "version": 1},
-        }],
-    });
-    let (description, storage) =
-        (Description::from_json(description.to_string().as_bytes()).unwrap(), Storage::default());
-    let mut table = description.list(&storage).unwrap().open(&storage).unwrap();
-    table.filter(&"id = 4".parse::<Filter>().unwrap().bind(table.columns()).unwrap()).unwrap();
-    assert_eq!((texts(&table, 0).len(), table.skipped().unwrap().files), (2, 1));
+    for (is_trusted, rows, skipped_files) in [(false, 2, 1), (true, 1, 2)] {
+        let description = serde_json::json!({
+            "name": "t",
+            "columns": [{"name": "k", "type": "int"}],
+            "partitions": [{"location": directory.path()}],
+            "storages": [{
+                "input_format": "org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat",
+                "serde": "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
+                "buckets": {"count": 3, "columns": ["k"], "version": 1, "is_trusted": is_trusted},
+            }],
+        });
+        let description = Description::from_json(description.to_string().as_bytes()).unwrap();
+        let storage = Storage::default();
+        let mut table = description.list(&storage).unwrap().open(&storage).unwrap();
+        let filter: Filter = "k = 30001".parse().unwrap();
+        table.filter(&filter.bind(table.columns()).unwrap()).unwrap();
+        assert_eq!((texts(&table, 0).len(), table.skipped().unwrap().files), (rows, skipped_files));
+    }
 }

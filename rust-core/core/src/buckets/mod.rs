@@ -4,11 +4,10 @@ mod hash;
 
 use std::collections::BTreeSet;
 
-use arrow_array::ArrayRef;
 pub use hash::BucketHash;
 
+use crate::Field;
 use crate::filter::{Predicate, Scalar};
-use crate::{Field, Result};
 
 /// With more combinations of keys than this, every bucket is read.
 const MAX_COMBINATIONS: usize = 10_000;
@@ -23,7 +22,7 @@ pub struct Bucketing {
 }
 
 impl Bucketing {
-    /// The buckets that can hold a match, or `None` if all may. `columns` are the table's.
+    /// The buckets in which a match belongs, or `None` for all. `columns` are the table's.
     pub fn matching(&self, predicate: &Predicate, columns: &[Field]) -> Option<BTreeSet<u32>> {
         let choices = self.columns.iter().map(|&at| predicate.possible_values(at));
         let choices: Vec<Vec<Option<Scalar>>> = choices.collect::<Option<_>>()?;
@@ -50,17 +49,5 @@ impl Bucketing {
             None => name.split_once('_').filter(|(digits, _)| digits.len() == 6)?,
         };
         digits.parse().ok().filter(|&bucket| bucket < self.count)
-    }
-
-    /// Whether all of these rows belong in `bucket`. `keys` has an array for each key.
-    pub fn holds(&self, bucket: u32, keys: &[ArrayRef], columns: &[Field]) -> Result<bool> {
-        let types: Vec<_> = self.columns.iter().map(|&at| &columns[at].hive_type).collect();
-        let values =
-            keys.iter().zip(&types).map(|(array, hive_type)| Scalar::all(array, hive_type));
-        let values = values.collect::<Result<Vec<_>>>()?;
-        Ok((0..values.first().map_or(0, Vec::len)).all(|row| {
-            let keys = types.iter().copied().zip(values.iter().map(|values| values[row].as_ref()));
-            self.version.bucket(keys, self.count) == Some(bucket)
-        }))
     }
 }

@@ -7,7 +7,7 @@ use arrow_array::{Array, ArrayRef, NullArray};
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
 use super::domain::{Domain, Rank};
-use super::predicate::{Column, Node, Operator, Predicate, Scalar, Test, Values};
+use super::predicate::{Column, Node, Operator, Predicate, Test, Values};
 use super::ranges::Ranges;
 use crate::arrays::{ByteValues, KeySink, as_dictionary, collect_keys, read_keys};
 use crate::value::write_key;
@@ -20,23 +20,6 @@ impl Predicate {
     /// A column for which `arrays` gives nothing is null.
     pub fn evaluate(&self, rows: usize, arrays: Arrays) -> Result<BooleanBuffer> {
         self.0.evaluate(rows, arrays)
-    }
-}
-
-impl Scalar {
-    /// The value of each row, where `None` is null.
-    pub(crate) fn all(array: &dyn Array, hive_type: &HiveType) -> Result<Vec<Option<Self>>> {
-        let (rows, nulls) = (0..array.len(), array.logical_nulls());
-        let values: Vec<Self> = if array.logical_null_count() == array.len() {
-            return Ok(vec![None; array.len()]);
-        } else if hive_type.is_bytes() {
-            let texts = Texts::of(array, hive_type)?;
-            rows.clone().map(|row| Self::Bytes(texts.get(row).to_vec())).collect()
-        } else {
-            collect_keys(array, hive_type)?.into_iter().map(Self::Key).collect()
-        };
-        let is_valid = |row| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row));
-        Ok(rows.zip(values).map(|(row, value)| is_valid(row).then_some(value)).collect())
     }
 }
 

@@ -209,7 +209,7 @@ fn spell(
         let text = cells.text(row, &mut buffer)?;
         Some(match from {
             HiveType::Boolean => text.to_uppercase(),
-            HiveType::Decimal { scale: 1.., .. } if by.format == Format::Orc => {
+            HiveType::Decimal { scale: 1.., .. } if by.format == Format::Orc || by.is_hive_3 => {
                 text.trim_end_matches('0').trim_end_matches('.').to_owned()
             }
             _ => text.into_owned(),

@@ -62,7 +62,8 @@ pub struct Descriptor {
     pub serde: String,
     /// Those of the SerDe and the table, and Hive's settings, that say how text is read.
     pub properties: BTreeMap<String, String>,
-    /// The partition's own, if they differ from the table's. Text is parsed as these.
+    /// The partition's own, if they differ from the table's. Text is parsed as these, and any
+    /// further columns of the table are null.
     pub columns: Option<Vec<Column>>,
     /// Whether the columns of ORC or Parquet files are matched by position instead of name.
     pub by_position: bool,
@@ -83,6 +84,9 @@ pub struct Buckets {
     pub columns: Vec<String>,
     /// The table's `bucketing_version`.
     pub version: u8,
+    /// The setting `combwise.trust.buckets`.
+    #[serde(default)]
+    pub is_trusted: bool,
 }
 
 impl Buckets {

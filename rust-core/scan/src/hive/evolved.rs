@@ -23,7 +23,8 @@ impl Evolved {
         table: &[Field],
         descriptor: &Descriptor,
     ) -> Self {
-        let stored = field_names(file.columns());
+        let known = descriptor.columns.as_ref().map_or(table.len(), Vec::len);
+        let (table, stored) = (&table[..known.min(table.len())], field_names(file.columns()));
         let is_placeholder = |name: &&str| {
             name.strip_prefix("_col").is_some_and(|number| number.parse::<u32>().is_ok())
         };

@@ -1,7 +1,7 @@
 //! Finds the files of a table.
 
 use combwise_core::filter::Predicate;
-use combwise_core::{Context, Field, Result};
+use combwise_core::{Field, Result};
 use rayon::prelude::*;
 
 use super::files::{FileRef, children, files_under};
@@ -29,8 +29,7 @@ impl Description {
         let arrays = keys.iter().enumerate().map(|(at, key)| {
             let texts =
                 self.partitions.iter().map(|partition| partition.values.get(at)?.as_deref());
-            let texts: Vec<_> = texts.map(|text| text.map(str::as_bytes)).collect();
-            values::parse(&texts, &key.hive_type).context(|| &key.name)
+            values::of_key(texts, key)
         });
         let (arrays, all) = (arrays.collect::<Result<Vec<_>>>()?, self.partitions.len());
         for (at, partition) in std::mem::take(&mut self.partitions).into_iter().enumerate() {

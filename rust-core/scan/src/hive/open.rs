@@ -11,7 +11,7 @@ use super::part::Part;
 use super::piece::{Group, PlannedFile, Reading};
 use super::{Column, Piece, acid, text, values};
 use crate::storage::overlapped;
-use crate::table::{Contents, TableFile, formats_of};
+use crate::table::{Contents, NamedBucket, TableFile, formats_of};
 use crate::{DataFile, Format, Location, Storage, StoredFile, Table, orc, parquet};
 
 type Clashes = Vec<(String, Error)>;
@@ -26,10 +26,10 @@ impl Piece {
         let known = shared.clashes.iter().map(|(name, why)| (name.clone(), Error::new(why)));
         let partition_values = keys.iter().enumerate().map(|(at, key)| {
             let of_files = self.groups.iter().flat_map(|group| {
-                let value = group.values.get(at).and_then(Option::as_ref).map(String::as_bytes);
+                let value = group.values.get(at).and_then(Option::as_deref);
                 std::iter::repeat_n(value, group.files.len())
             });
-            values::parse(&of_files.collect::<Vec<_>>(), &key.hive_type).context(|| &key.name)
+            values::of_key(of_files, key)
         });
         Ok(Table::new(Contents {
             name: shared.name.clone(),
@@ -93,7 +93,8 @@ impl Piece {
             acid::kept_rows(storage, group, &mut parts, &snapshot.write_ids)?;
         }
         let (mut files, mut clashes) = (Vec::new(), Vec::new());
-        let bucketing = self.descriptor(group).and_then(|own| own.buckets.as_ref()?.of(columns));
+        let buckets = self.descriptor(group).and_then(|own| own.buckets.as_ref());
+        let bucketing = buckets.and_then(|own| Some((own.of(columns)?, own.is_trusted)));
         for (((stored, format), part), planned) in places.into_iter().zip(parts).zip(&group.files) {
             let mut data: Box<dyn DataFile> = Box::new(part);
             if let Some(descriptor) = self.descriptor(group) {
@@ -104,8 +105,9 @@ impl Piece {
                 clashes.extend(evolved.clashes().map(placed));
                 data = Box::new(evolved);
             }
-            let bucket = bucketing.clone().and_then(|bucketing| {
-                bucketing.of_file(planned.file.name()).map(|bucket| (bucketing, bucket))
+            let bucket = bucketing.clone().and_then(|(bucketing, is_trusted)| {
+                let number = bucketing.of_file(planned.file.name())?;
+                Some(NamedBucket { bucketing, number, is_trusted })
             });
             files.push(TableFile {
                 bytes: planned.bytes(),

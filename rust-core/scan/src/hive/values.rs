@@ -9,7 +9,7 @@ use arrow_array::{
 };
 use arrow_buffer::{NullBuffer, OffsetBuffer};
 use arrow_schema::{DataType, Field as ArrowField};
-use combwise_core::{Error, HiveType, Result, bail};
+use combwise_core::{Context, Error, Field, HiveType, Result, bail};
 
 use super::literals;
 
@@ -40,6 +40,20 @@ pub(super) fn parse(cells: &[Cell], to: &HiveType) -> Result<ArrayRef> {
         _ if to.is_bytes() => strings(cells.iter().copied(), to),
         _ => bail!("text cannot be read as {to}"),
     })
+}
+
+/// A partition key's values. Hive casts them, so a boolean has more spellings than in a file.
+pub(super) fn of_key<'a>(
+    texts: impl Iterator<Item = Option<&'a str>>,
+    key: &Field,
+) -> Result<ArrayRef> {
+    if key.hive_type == HiveType::Boolean {
+        let falses = ["false", "no", "off", "0"];
+        let is_true = |text: &str| !falses.iter().any(|word| text.eq_ignore_ascii_case(word));
+        return Ok(Arc::new(texts.map(|text| text.map(is_true)).collect::<BooleanArray>()));
+    }
+    let cells: Vec<Cell> = texts.map(|text| text.map(str::as_bytes)).collect();
+    parse(&cells, &key.hive_type).context(|| &key.name)
 }
 
 pub(super) fn integers(values: impl Iterator<Item = Option<i64>>, to: &HiveType) -> ArrayRef {

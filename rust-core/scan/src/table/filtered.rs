@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use arrow_array::{ArrayRef, NullArray};
+use arrow_array::NullArray;
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder};
 use combwise_core::filter::{Column, Predicate};
 use combwise_core::{Context, Result, bail};
 use rayon::prelude::*;
 
-use super::{Split, Table};
+use super::{NamedBucket, Split, Table};
 use crate::{Batch, BatchSink, Format, Selection, Skipped};
 
 /// For how many rows all open tables together remember whether they match, at one bit each.
@@ -93,35 +93,55 @@ impl Table {
             Some(false) => vec![Selection::Nothing; all.len()],
             None => file.data.select(&all, &stored).context(|| &file.stored)?,
         };
-        if !splits.iter().all(Selection::is_nothing) && self.is_in_other_bucket(at, &predicate)? {
-            splits.fill(Selection::Nothing);
-        }
+        self.skip_other_bucket(at, &predicate, &mut splits)?;
         let matches = all.iter().map(|_| OnceLock::new()).collect();
         Ok(Some(FilteredFile { predicate, splits, matches }))
     }
 
     /// A file's name is not proof: `LOAD DATA` and `ALTER TABLE` leave rows in the wrong bucket, and
-    /// nothing records it. So the file's first rows must bear the name out.
-    fn is_in_other_bucket(&self, file: usize, predicate: &Predicate) -> Result<bool> {
-        let Some((bucketing, bucket)) = &self.files[file].bucket else { return Ok(false) };
+    /// nothing records it. So all of its keys are tested, which spares its other columns.
+    fn skip_other_bucket(
+        &self,
+        at: usize,
+        predicate: &Predicate,
+        splits: &mut [Selection],
+    ) -> Result<()> {
+        let file = &self.files[at];
+        let Some(NamedBucket { bucketing, number, is_trusted }) = &file.bucket else {
+            return Ok(());
+        };
         let wanted = bucketing.matching(predicate, &self.columns);
-        if wanted.is_none_or(|wanted| wanted.contains(bucket)) {
-            return Ok(false);
+        if wanted.is_none_or(|wanted| wanted.contains(number)) {
+            return Ok(());
         }
-        let mut first = None;
-        for part in 0..self.files[file].data.splits() {
-            let split = Split { file, part, bytes: 0 };
-            let read =
-                self.read_selected(split, &Selection::All, &bucketing.columns, &mut |batch| {
-                    first = Some(batch.columns);
-                    bail!("one batch is enough")
-                });
-            match &first {
-                Some(keys) => return bucketing.holds(*bucket, keys, &self.columns),
-                None => read?,
+        if *is_trusted {
+            splits.fill(Selection::Nothing);
+        } else if file.format.is_columnar() {
+            let on_keys = predicate.moved(&|column| {
+                bucketing.columns.contains(&column.position).then(|| column.clone())
+            });
+            for (part, selection) in splits.iter_mut().enumerate() {
+                let split = Split { file: at, part, bytes: 0 };
+                if !selection.is_nothing() && !self.has_match(split, selection, &on_keys)? {
+                    *selection = Selection::Nothing;
+                }
             }
         }
-        Ok(true)
+        Ok(())
+    }
+
+    fn has_match(
+        &self,
+        split: Split,
+        selection: &Selection,
+        predicate: &Predicate,
+    ) -> Result<bool> {
+        let (positions, mut found) = (predicate.positions(), false);
+        self.read_selected(split, selection, &positions, &mut |batch| {
+            found |= evaluate(predicate, &positions, &batch)?.count_set_bits() > 0;
+            Ok(())
+        })?;
+        Ok(found)
     }
 
     fn count_skipped(&self, files: &[Option<FilteredFile>]) -> Skipped {
@@ -187,23 +207,26 @@ impl Table {
         let extra = file.predicate.positions().into_iter().filter(|at| !columns.contains(at));
         let all: Vec<usize> = columns.iter().copied().chain(extra).collect();
         let mut matches = Some(BooleanBufferBuilder::new(0));
-        self.read_selected(split, selection, &all, &mut |Batch { rows, columns: mut arrays }| {
-            let array = |column| -> Option<ArrayRef> {
-                all.iter().position(|&at| at == column).map(|at| arrays[at].clone())
-            };
-            let kept = file.predicate.evaluate(rows, &array)?;
-            if matches.is_some() && !filtered.may_remember(rows) {
+        self.read_selected(split, selection, &all, &mut |mut batch| {
+            let kept = evaluate(&file.predicate, &all, &batch)?;
+            if matches.is_some() && !filtered.may_remember(batch.rows) {
                 matches = None;
             }
             matches.iter_mut().for_each(|matches| matches.append_buffer(&kept));
-            arrays.truncate(columns.len());
-            Batch { rows, columns: arrays }.send_kept(kept, sink)
+            batch.columns.truncate(columns.len());
+            batch.send_kept(kept, sink)
         })?;
         if let Some(mut matches) = matches {
             remembered.get_or_init(|| matches.finish());
         }
         Ok(())
     }
+}
+
+/// `positions` are those of the batch's columns in the table.
+fn evaluate(predicate: &Predicate, positions: &[usize], batch: &Batch) -> Result<BooleanBuffer> {
+    let array = |column| positions.iter().position(|&at| at == column);
+    predicate.evaluate(batch.rows, &|column| Some(batch.columns[array(column)?].clone()))
 }
 
 /// A file's address up to its last `key=value` directory.

@@ -167,6 +167,27 @@ fn loaded_rows_are_numbered_through_the_files_of_their_bucket() {
     assert_eq!(read_pieces(&list(&at(4)).unwrap().divide(10_000)), expected);
 }
 
+/// They delete the first rows of writes 2 and 6.
+#[test]
+fn the_stated_deletes_remove_one_row_each() {
+    let names = ["delete_delta_0000004_0000004_0000", "delete_delta_0000007_0000007_0000"];
+    let places = names.map(|name| format!("{name}/bucket_00000"));
+    let sources = places.each_ref().map(|place| format!("hetu/fullacid_delete_delta_test/{place}"));
+    let mut files = vec![NATION[0], ("delta_6_6_0/000000_0", "impala/alltypes_non_acid.orc")];
+    files.extend(places.iter().zip(&sources).map(|(place, source)| (&**place, &**source)));
+    let Some(table) = assemble(&files) else { return };
+    let rows = |aborted: &[i64]| {
+        let mut description = transactional(table.path(), &["n int"], snapshot(7, &[], aborted));
+        description["storages"][0]["by_position"] = true.into();
+        read(&description).unwrap()
+    };
+    let mut expected = rows(&[4, 7]);
+    assert_eq!(expected.len(), 25_000 + 7300);
+    expected.remove(25_000);
+    assert_eq!(rows(&[4]), expected);
+    assert_eq!(rows(&[]), expected[1..]);
+}
+
 #[test]
 fn old_dates_are_as_stated() {
     // It was given 5 and 6 October, which never were, and stored them as the 15th and the 16th.

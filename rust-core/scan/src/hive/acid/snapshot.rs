@@ -10,6 +10,9 @@ pub struct Snapshot {
     /// The table's files are plain ones, of any format, and nothing is ever deleted from them.
     #[serde(default)]
     pub insert_only: bool,
+    /// Files outside the bases and deltas are not data.
+    #[serde(default)]
+    pub ignores_originals: bool,
     pub write_ids: ValidIds,
     /// The lowest write id that is neither committed nor aborted.
     pub first_open_write_id: Option<i64>,
@@ -32,6 +35,7 @@ impl Snapshot {
         let all = ValidIds { highest: i64::MAX, invalid: BTreeSet::new() };
         Self {
             insert_only: false,
+            ignores_originals: false,
             write_ids: all.clone(),
             first_open_write_id: None,
             transactions: all,

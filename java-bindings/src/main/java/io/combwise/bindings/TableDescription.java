@@ -153,7 +153,8 @@ public final class TableDescription {
     json.put("input_format", storage.getInputFormat()).put("serde", serde);
     json.put("is_hive_3", !HiveObjects.TABLES_HAVE_IDS);
     String format = Objects.toString(storage.getInputFormat(), "");
-    if (format.endsWith(".OrcInputFormat")) {
+    boolean isOrc = format.endsWith(".OrcInputFormat");
+    if (isOrc) {
       // Hive 4, which is the one that gives tables ids, changed the default.
       json.put(
           "by_position",
@@ -169,9 +170,10 @@ public final class TableDescription {
           .put("time_zone", TimeZone.getDefault().getID());
     } else {
       json.map("properties", textProperties(properties(storage, partition.getParameters())));
-      if (!Objects.equals(storage.getCols(), table.getSd().getCols())) {
-        json.objects("columns", storage.getCols(), TableDescription::column);
-      }
+    }
+    // Only ORC is read with the table's columns alone.
+    if (!isOrc && !Objects.equals(storage.getCols(), table.getSd().getCols())) {
+      json.objects("columns", storage.getCols(), TableDescription::column);
     }
     if (storage.getNumBuckets() > 0 && storage.getBucketColsSize() > 0) {
       json.object(
@@ -180,6 +182,7 @@ public final class TableDescription {
               buckets
                   .put("count", storage.getNumBuckets())
                   .strings("columns", storage.getBucketCols())
+                  .put("is_trusted", conf.getBoolean("combwise.trust.buckets", false))
                   .put("version", "2".equals(tableProperties.get("bucketing_version")) ? 2 : 1));
     }
   }
@@ -201,8 +204,11 @@ public final class TableDescription {
     if (writeIds == null || transactions == null) {
       throw new CombwiseException(table.getTableName() + " is transactional, but has no snapshot");
     }
-    String kind = tableProperties.get("transactional_properties");
-    json.put("insert_only", "insert_only".equalsIgnoreCase(kind));
+    boolean isInsertOnly =
+        "insert_only".equalsIgnoreCase(tableProperties.get("transactional_properties"));
+    json.put("insert_only", isInsertOnly);
+    json.put(
+        "ignores_originals", isInsertOnly && !conf.getBoolean("hive.mm.allow.originals", false));
     ids(json, "write_ids", writeIds.getHighWatermark(), writeIds.getInvalidWriteIds());
     ids(
         json,
