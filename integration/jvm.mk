@@ -29,7 +29,7 @@ test-java: jar $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive
 	$(JVM_MVN) -pl hive-udfs,atlas-hook -am test
 	$(call test_on,$(ENGINES),-DexcludedGroups=hook$(COMMA)tables)
 
-test-tables: jar combwise $(call schemas,4.1.0) $(call class_paths,$(HIVE)) ## Compare hive:// sources with SELECT * in Hive 4.1
+test-tables: jar $(call schemas,$(if $(filter hive-4.2,$(HIVE)),4.2.0,4.1.0)) $(call class_paths,$(HIVE) hdfs) ## Compare hive:// sources with SELECT * in Hive 4.1, or in HIVE
 	$(call test_on,$(HIVE),-Dgroups=tables)
 
 hook-tools: jar combwise $(call schemas,4.1.0)
@@ -43,7 +43,7 @@ test-cluster: test-kills ## Run the slow tests of a cluster's failures
 test-kills: hook-tools $(call class_paths,$(HIVE))
 	$(call test_on,$(HIVE),-Dtest='KillTest#atRandomPoints' -Dcombwise.kills=$(KILLS))
 
-test-matrix: hook-tools $(call schemas,4.2.0) $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX)) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
+test-matrix: hook-tools $(call schemas,4.2.0) $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX) hdfs) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
 	$(call test_on,$(MATRIX))
 
 demo-hive: launchers combwise $(call class_paths,hive-4.1) ## Start Hive on the example warehouse, with the hooks on and a SQL prompt

@@ -6,45 +6,26 @@ import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.File;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Scanner;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.AllocateTableWriteIdsRequest;
 import org.apache.hadoop.hive.metastore.api.CommitTxnRequest;
 import org.apache.hadoop.hive.metastore.api.OpenTxnRequest;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** The command sees the snapshot of a transactional table that {@code SELECT *} sees. */
-@Tag("tables")
-@ParameterizedClass(name = "{0}")
-@MethodSource("io.combwise.engines.Site#hives")
-class AcidTablesTest {
-  private static final String TRANSACTIONAL = " TBLPROPERTIES ('transactional'='true')";
-
-  private static Differential both;
-
-  @Parameter Engine engine;
-
-  @BeforeParameterizedClassInvocation
-  static void start(Engine engine) throws Exception {
-    both = Differential.of(engine);
-  }
-
-  @AfterEach
-  void check() {
-    both.assertNoDifference();
-  }
+class AcidTablesTest extends BesideHive {
+  private static final String INSERT_ONLY =
+      " TBLPROPERTIES ('transactional'='true', 'transactional_properties'='insert_only')";
 
   @Test
   void changesAndCompactions() throws Exception {
@@ -113,8 +94,7 @@ class AcidTablesTest {
   @Test
   void insertOnly() throws Exception {
     both.run(
-        "CREATE TABLE appended (id int, s string) STORED AS TEXTFILE"
-            + " TBLPROPERTIES ('transactional'='true', 'transactional_properties'='insert_only')",
+        "CREATE TABLE appended (id int, s string) STORED AS TEXTFILE" + INSERT_ONLY,
         "INSERT INTO appended VALUES (1, 'replaced')",
         "INSERT OVERWRITE TABLE appended VALUES (2, 'b')",
         "INSERT INTO appended SELECT 3, 'c' UNION ALL SELECT 4, 'd'");
@@ -122,6 +102,69 @@ class AcidTablesTest {
     abort("INSERT OVERWRITE TABLE appended VALUES (6, 'aborted')");
     assertTrue(names("appended").contains("base_0000005"), names("appended"));
     both.compare("appended", 3);
+  }
+
+  @Test
+  void insertOnlyInEachColumnarFormatWithOriginalFiles() throws Exception {
+    for (String format : new String[] {"orc", "parquet"}) {
+      String table = "appended_" + format;
+      both.run(
+          "CREATE TABLE " + table + " (id int, s string) STORED AS " + format,
+          "INSERT INTO " + table + " VALUES (1, 'before')");
+      byte[] plain = Files.readAllBytes(both.directory(table + "/000000_0"));
+      both.run(
+          "ALTER TABLE " + table + " SET" + INSERT_ONLY,
+          "INSERT INTO " + table + " VALUES (2, 'after')");
+      both.write(table + "/000001_0", plain);
+      both.compare(table, 2);
+    }
+    both.run("SET hive.mm.allow.originals=true");
+    both.compare("appended_orc", 3, "--hiveconf", "hive.mm.allow.originals=true");
+    both.run("SET hive.mm.allow.originals=false");
+  }
+
+  @Test
+  void severalWritersARenameAnOverwriteAndATruncation() throws Exception {
+    both.run(
+        "CREATE TABLE unbucketed (id int, s string) STORED AS ORC" + TRANSACTIONAL,
+        "SET mapreduce.job.reduces=3",
+        "INSERT INTO unbucketed SELECT * FROM " + numbers(0, 90) + " DISTRIBUTE BY id",
+        "SET mapreduce.job.reduces=-1",
+        "INSERT INTO unbucketed SELECT * FROM " + numbers(90, 9) + " UNION ALL SELECT 99, 'last'",
+        "DELETE FROM unbucketed WHERE id % 4 = 0",
+        "ALTER TABLE unbucketed CHANGE s renamed string",
+        "ALTER TABLE unbucketed CHANGE id id bigint");
+    assertTrue(names("unbucketed").contains("bucket_00002"), names("unbucketed"));
+    both.compare("unbucketed", 75);
+    both.run("INSERT OVERWRITE TABLE unbucketed SELECT * FROM " + numbers(0, 5));
+    both.run("DELETE FROM unbucketed WHERE id = 2");
+    both.compare("unbucketed", 4);
+    both.run("TRUNCATE TABLE unbucketed", "INSERT INTO unbucketed VALUES (1, 'new')");
+    both.compare("unbucketed", 1);
+  }
+
+  /** The command asks for this once it has listed the files, which the cleaner may have thinned. */
+  @Test
+  void anAbortedSnapshotIsNotConfirmed() throws Exception {
+    both.run("CREATE TABLE lost (id int) STORED AS ORC" + TRANSACTIONAL);
+    ProcessBuilder command = new ProcessBuilder(both.hive.java());
+    command.command().add("io.combwise.bindings.MetastoreReader");
+    String classPath = EngineProcess.HOOK_JAR + File.pathSeparator + both.hive.classPath();
+    command.environment().put("CLASSPATH", classPath);
+    Process reader = command.redirectError(both.hive.home().resolve("reader.log").toFile()).start();
+    try (PrintStream requests = new PrintStream(reader.getOutputStream(), true, "UTF-8");
+        Scanner replies = new Scanner(reader.getInputStream(), "UTF-8")) {
+      String request = "{\"ask\":\"source_%s\",\"database\":\"default\",\"table\":\"lost\"}%n";
+      requests.printf(request, "description").printf(request, "confirmation");
+      assertTrue(replies.nextLine().contains("snapshot"));
+      assertEquals("{\"answer\":null}", replies.nextLine());
+      both.run("ABORT TRANSACTIONS " + openTransaction().get(0));
+      requests.printf(request, "confirmation");
+      String reply = replies.nextLine();
+      assertTrue(reply.contains("was aborted while"), reply);
+    } finally {
+      reader.destroyForcibly().waitFor();
+    }
   }
 
   @Test
@@ -168,14 +211,6 @@ class AcidTablesTest {
         .filter(row -> row.contains("OPEN"))
         .min(Comparator.comparing(row -> Long.valueOf(row.get(0))))
         .orElseThrow(AssertionError::new);
-  }
-
-  /** A subquery {@code n} with the columns {@code id} and {@code s}. */
-  private static String numbers(int first, int count) {
-    return String.format(
-        "(SELECT at + %d AS id, concat('row ', at) AS s"
-            + " FROM (SELECT posexplode(split(space(%d), ' ')) AS (at, blank)) e) n",
-        first, count - 1);
   }
 
   /** Hive writes the statement's files, and then rolls its transaction back. */

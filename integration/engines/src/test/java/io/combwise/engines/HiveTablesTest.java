@@ -11,38 +11,15 @@ import java.nio.file.Files;
 import java.util.Collections;
 import java.util.stream.Stream;
 import java.util.zip.GZIPOutputStream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
-import org.junit.jupiter.params.Parameter;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.MethodSource;
 
 /** The command's rows for {@code hive://} are those of {@code SELECT *}. */
-@Tag("tables")
-@ParameterizedClass(name = "{0}")
-@MethodSource("io.combwise.engines.Site#hives")
-class HiveTablesTest {
+class HiveTablesTest extends BesideHive {
   private static final String SCALARS =
       "b boolean, t tinyint, i int, l bigint, f float, d double, m decimal(9,2), w decimal(30,4),"
           + " s string, v varchar(3), c char(4), dt date, ts timestamp";
   private static final String NESTED =
       "a array<int>, mp map<string,array<string>>, st struct<x:int,y:struct<z:string>>";
-
-  private static Differential both;
-
-  @Parameter Engine engine;
-
-  @BeforeParameterizedClassInvocation
-  static void start(Engine engine) throws Exception {
-    both = Differential.of(engine);
-  }
-
-  @AfterEach
-  void check() {
-    both.assertNoDifference();
-  }
 
   @Test
   void partitionsDifferInFormatAndPlaceAndOnlyRegisteredFilesCount() throws Exception {
@@ -80,6 +57,38 @@ class HiveTablesTest {
   }
 
   @Test
+  void partitionValuesAreCastToTheirKeysTypes() throws Exception {
+    both.run(
+        "CREATE EXTERNAL TABLE keyed (a int) PARTITIONED BY"
+            + " (b boolean, i int, m decimal(5,2), f double, d date, ts timestamp, c char(3))");
+    for (String partition :
+        new String[] {
+          "b=true/i=7/m=1.5/f=1.0E10/d=2024-02-29/ts=2024-02-29 01%3A02%3A03.5/c=a",
+          "b=1/i=007/m=1.005/f=-2/d=2024-2-9/ts=2024-02-29 00%3A00%3A00/c=abcd",
+          "b=No/i=-1/m=-0/f=.5/d=0001-01-01/ts=1969-12-31 23%3A59%3A59.999999999/c=e"
+        }) {
+      both.write("keyed/" + partition + "/0", "1\n".getBytes(UTF_8));
+    }
+    both.run("SET hive.msck.path.validation=ignore", "MSCK REPAIR TABLE keyed");
+    both.compare("keyed", 3);
+  }
+
+  @Test
+  void columnsChangedWithoutCascadeAndAUnionsDirectories() throws Exception {
+    for (String format : new String[] {"textfile", "orc", "parquet"}) {
+      String table = "grown_" + format;
+      String insert = "INSERT INTO " + table + " PARTITION (p=1) ";
+      both.run(
+          "CREATE TABLE " + table + " (a int, b int) PARTITIONED BY (p int) STORED AS " + format,
+          insert + "SELECT 1, 1 UNION ALL SELECT id, -id FROM " + numbers(2, 2),
+          "ALTER TABLE " + table + " ADD COLUMNS (added string)",
+          "ALTER TABLE " + table + " CHANGE b renamed int",
+          insert + "VALUES (4, 4, 'stored')");
+      both.compare(table, 4);
+    }
+  }
+
+  @Test
   void evolvedColumnsAreMatchedAndConverted() throws Exception {
     both.run(
         "CREATE TABLE evolved (old int, t tinyint, i int, f float, g float, d double, m decimal(9,2),"
@@ -99,10 +108,13 @@ class HiveTablesTest {
             + " c string, dt date, ts timestamp, l float, st struct<x:int>, a array<int>,"
             + " added string)");
     both.compare("evolved", 2);
+    // Hive 3.1's ORC reader shifts these by the zone of its JVM.
+    String times = both.isHive3() ? "dt date, ts timestamp" : "dt timestamp, ts string";
     both.run(
         "ALTER TABLE evolved REPLACE COLUMNS (old string, t double, i tinyint, f int, g string,"
-            + " d string, m string, n decimal(5,2), s double, u int, c varchar(1), dt timestamp,"
-            + " ts string, l smallint, st struct<x:bigint,y:int>, a array<string>,"
+            + " d string, m string, n decimal(5,2), s double, u int, c varchar(1), "
+            + times
+            + ", l smallint, st struct<x:bigint,y:int>, a array<string>,"
             + " added string)");
     both.compare("evolved", 2);
   }
@@ -284,9 +296,12 @@ class HiveTablesTest {
     String coerced =
         "{'b':'no','t':300,'i':'12','l':1.9,'d':'x','m':'1.005','s':{'k':[1, 2]},'v':12345}\n"
             + "{'b':0,'i':true,'s':1.50,'_col3':4,'v':10.0} trailing\n{'s':-0.00120e1,'v':0.0}\n";
-    both.write(
-        "docs/0", (lines + (both.isHive3() ? "" : coerced)).replace('\'', '"').getBytes(UTF_8));
-    both.compare("docs", both.isHive3() ? 3 : 6);
+    // Older versions coerce by other rules, and 4.0 passes each decimal through a double.
+    boolean isOlder = engine == Engine.HIVE_3_1 || engine == Engine.HIVE_4_0;
+    String text =
+        isOlder ? lines.replace("12345678901234567890.5", "1234567890.5") : lines + coerced;
+    both.write("docs/0", text.replace('\'', '"').getBytes(UTF_8));
+    both.compare("docs", isOlder ? 3 : 6);
   }
 
   @Test

@@ -3,48 +3,34 @@ package io.combwise.engines;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code --where} keeps the rows that Hive's WHERE keeps, in the tables that Hive writes. */
-@Tag("tables")
-class WhereTest {
+class WhereTest extends BesideHive {
   private static final Path RESOURCES =
       EngineProcess.ROOT.resolve("integration/engines/src/test/resources");
   private static final int BUCKETS = 7;
 
-  private static Differential both;
-
-  @BeforeAll
-  static void start() throws Exception {
-    both = Differential.of(Engine.HIVE_4_1);
-    both.run("SET hive.fetch.task.conversion=more", "SET hive.vectorized.execution.enabled=false");
-    both.run("SET hive.optimize.index.filter=false");
-  }
-
-  @AfterAll
-  static void restore() throws SQLException {
-    both.run("SET hive.vectorized.execution.enabled=true");
-    both.run("SET hive.optimize.index.filter=true");
-  }
-
   @Test
   void conditions() throws Exception {
+    assumeFalse(both.isHive3(), "the rules are those of Hive 4");
+    both.run("SET hive.fetch.task.conversion=more", "SET hive.optimize.index.filter=false");
     both.run(
         "CREATE TABLE where_text (id int, y tinyint, i int, b bigint, f float, d double,"
             + " n decimal(9,2), w decimal(38,10), s string, num string, c char(4), v varchar(5),"
@@ -70,10 +56,11 @@ class WhereTest {
             condition + ": Hive " + theirs + ", ours " + ours + " " + cat.errors.trim());
       }
     }
+    both.run("SET hive.optimize.index.filter=true");
     assertEquals("", differences.toString());
   }
 
-  /** A file is skipped only if our hash puts its first rows, here all of them, in its bucket. */
+  /** With trusted buckets, the row is found only if our hash is Hive's. */
   @Test
   void bucketsInBothHashes() throws Exception {
     String keys =
@@ -82,7 +69,8 @@ class WhereTest {
             + " cast(pos - 30 AS tinyint) tiny, pos - 30 whole FROM (SELECT posexplode(split(space(59), ' '))) t";
     both.run("CREATE DATABASE buckets");
     List<String> tables = new ArrayList<>();
-    for (int version = 1; version <= 2; version++) {
+    // Hive 3.1 does not place rows by the first hash, even in a table that asks for it.
+    for (int version = both.isHive3() ? 2 : 1; version <= 2; version++) {
       for (String key : new String[] {"k0", "k1", "k2", "flag, tiny, whole"}) {
         String table = "buckets.v" + version + "_" + key.replaceAll("\\W", "");
         both.run(
@@ -101,33 +89,39 @@ class WhereTest {
         tables.add(table);
       }
     }
-    both.run(
-        "CREATE TABLE buckets.altered LIKE buckets.v2_k1", "INSERT INTO buckets.altered " + keys);
-    both.run("ALTER TABLE buckets.altered CLUSTERED BY (k1) INTO 11 BUCKETS");
     String condition =
         "k0 = -27009 AND k1 = -2666666666943 AND k2 = '3a\\u00e9\\u65e5' AND NOT flag AND tiny = -27 AND whole = -27";
-    Combwise profile =
-        new Combwise(
-            both.command("profile", "hive://buckets", "--format", "json", "--where", condition));
+    ProcessBuilder command =
+        both.command("profile", "hive://buckets", "--format", "json", "--where", condition);
+    Collections.addAll(command.command(), "--hiveconf", "combwise.trust.buckets=true");
+    Combwise profile = new Combwise(command);
     JsonNode profiles = new ObjectMapper().readTree(profile.output).get("tables");
-    assertEquals(tables.size() + 1, profiles.size(), profile.errors);
+    assertEquals(tables.size(), profiles.size(), profile.errors);
     for (JsonNode table : profiles) {
       String name = table.get("name").asText();
+      File[] files = both.directory(name.replace(".", ".db/")).toFile().listFiles();
+      long filled =
+          Stream.of(files).filter(f -> f.getName().startsWith("0") && f.length() > 0).count();
+      assertTrue(filled > 3, name);
       assertEquals(1, table.get("rows").asInt(), name);
-      if (tables.contains(name)) {
-        try (Stream<Path> files = Files.list(both.directory(name.replace(".", ".db/")))) {
-          long filled =
-              files
-                  .filter(
-                      file ->
-                          file.getFileName().toString().startsWith("0")
-                              && file.toFile().length() > 0)
-                  .count();
-          assertTrue(filled > 3, name);
-          assertEquals(filled - 1, table.at("/skipped/files").asLong(), name);
-        }
-      }
+      assertEquals(filled - 1, table.at("/skipped/files").asLong(), name);
     }
+  }
+
+  /** Hive lets even a transactional table's buckets change under its files. */
+  @Test
+  void rowsThatAreLeftInTheWrongBucket() throws Exception {
+    both.run(
+        "CREATE TABLE rebucketed (id int, s string) CLUSTERED BY (id) INTO 2 BUCKETS STORED AS ORC"
+            + TRANSACTIONAL,
+        "INSERT INTO rebucketed SELECT * FROM " + numbers(0, 100),
+        "ALTER TABLE rebucketed CLUSTERED BY (s) INTO 11 BUCKETS");
+    String condition = "s IN ('row 5', 'row 6', 'row 7')";
+    Combwise cat =
+        new Combwise(
+            both.command(
+                "cat", "hive://default/rebucketed", "--columns", "id", "--where", condition));
+    assertEquals("[5, 6, 7, id]", new TreeSet<>(Arrays.asList(cat.output.split("\n"))).toString());
   }
 
   @Test
