@@ -86,10 +86,6 @@ pub trait Observer {
     fn start(&mut self, _tables: u64) {}
     fn progress(&mut self, _so_far: &Summary) {}
     fn difference(&mut self, difference: Difference);
-    /// An error ends the comparison.
-    fn before_repair(&mut self) -> Result<()> {
-        Ok(())
-    }
 }
 
 impl Observer for Vec<Difference> {
@@ -106,8 +102,8 @@ pub fn diff(
     scope: &Scope,
     observer: &mut dyn Observer,
 ) -> Result<Summary> {
-    let (identity, displaced) = (Some(metastore.identity()?), Default::default());
-    let target = Target { graph, settings, log: "", host: "", metastore: identity, displaced };
+    let target =
+        Target { graph, settings, log: "", host: "", metastore: Some(metastore.identity()?) };
     let mut comparison = Comparison::new(target, None, metastore, observer);
     comparison.survey(scope, &Depth::Whole)?;
     comparison.finish()
@@ -191,10 +187,12 @@ impl<'a, 'm> Comparison<'a, 'm> {
         let Some(publisher) = self.publisher.filter(|_| !changes.is_empty()) else {
             return Ok(false);
         };
-        self.observer.before_repair()?;
+        // A repair must not overtake changes that wait in memory.
+        publisher.catalog.await_hooks()?;
         let changes = self.without_busy(publisher, changes)?;
         let records = changes.iter().map(|change| Record::repair(change, read_at));
-        publisher.catalog.append(&records.collect::<Result<Vec<_>>>()?)?;
+        let records = records.collect::<Result<Vec<_>>>()?;
+        publisher.catalog.append(&records, publisher.settings.log_limit)?;
         publisher.drain()?;
         Ok(!self.without_busy(publisher, changes)?.is_empty())
     }

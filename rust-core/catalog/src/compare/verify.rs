@@ -15,41 +15,60 @@ use crate::hive::TableRef;
 use crate::settings::Treatment;
 use crate::store::Suspect;
 
+/// A suspect, and what the graph knows of it.
+struct Case<'a> {
+    suspect: &'a Suspect,
+    details: Option<Stored>,
+    /// Its table under each qualified name that it may have.
+    tables: Vec<(String, TableRef)>,
+}
+
 impl Comparison<'_, '_> {
     /// Returns, for each suspect, the qualified names that are in doubt: a table that only one side
     /// has, or two tables with one name. Another host may be about to send the change that explains
     /// it, and otherwise only a survey can.
     pub fn verify(&mut self, suspects: &[&Suspect]) -> Result<Vec<Vec<String>>> {
-        let databases: Vec<String> = suspects
-            .iter()
-            .filter_map(|suspect| match suspect {
-                Suspect::Database(database) => Some(database.name.clone()),
-                _ => None,
-            })
-            .collect();
-        if !databases.is_empty() {
-            let scope = Scope { databases, ..Scope::default() };
-            self.databases(&scope)?;
-            self.drop_databases(&scope)?;
-        }
+        self.verify_databases(suspects)?;
+        let cases = self.cases(suspects)?;
+        let absent = self.verify_tables(&cases)?;
+        self.doubts(&cases, &absent)
+    }
 
+    fn verify_databases(&mut self, suspects: &[&Suspect]) -> Result<()> {
+        let databases = suspects.iter().filter_map(|suspect| match suspect {
+            Suspect::Database(database) => Some(database.name.clone()),
+            _ => None,
+        });
+        let scope = Scope { databases: databases.collect(), ..Scope::default() };
+        if scope.databases.is_empty() {
+            return Ok(());
+        }
+        self.databases(&scope)?;
+        self.drop_databases(&scope)
+    }
+
+    fn cases<'s>(&self, suspects: &[&'s Suspect]) -> Result<Vec<Case<'s>>> {
         let identities: Vec<_> = suspects.iter().filter_map(|suspect| suspect.table()).collect();
         let mut found = self.target.details(&identities)?.into_iter();
-        let details: Vec<_> =
-            suspects.iter().map(|it| it.table().and_then(|_| found.next().flatten())).collect();
-        let tables =
-            suspects.iter().zip(&details).map(|(it, details)| self.names_of(it, details.as_ref()));
-        let tables: Vec<_> = tables.collect();
+        let case = |suspect: &&'s Suspect| {
+            let details = suspect.table().and_then(|_| found.next().flatten());
+            Case { suspect, tables: self.names_of(suspect, details.as_ref()), details }
+        };
+        Ok(suspects.iter().map(case).collect())
+    }
+
+    /// Returns the qualified names that the metastore lacks.
+    fn verify_tables(&mut self, cases: &[Case]) -> Result<BTreeSet<String>> {
         let mut wanted: BTreeMap<String, (TableRef, BTreeSet<String>)> = BTreeMap::new();
         let mut depth = BTreeMap::new();
-        for (suspect, tables) in suspects.iter().zip(&tables) {
+        for Case { suspect, tables, .. } in cases {
             for (name, table) in tables {
-                let entry =
+                let (_, partitions) =
                     wanted.entry(name.clone()).or_insert_with(|| (table.clone(), BTreeSet::new()));
                 *depth.entry(name.clone()).or_default() |=
                     matches!(suspect, Suspect::AllPartitions(_));
                 if let Suspect::Partition(_, partition) = suspect {
-                    entry.1.insert(partition.clone());
+                    partitions.insert(partition.clone());
                 }
             }
         }
@@ -67,24 +86,27 @@ impl Comparison<'_, '_> {
                 }
             }
         }
+        Ok(wanted.into_keys().collect())
+    }
 
-        // What is left in `wanted` is not in the metastore, nor is a table that was not seen.
+    /// A table that neither side has any more is in no doubt, and is swept.
+    fn doubts(&self, cases: &[Case], absent: &BTreeSet<String>) -> Result<Vec<Vec<String>>> {
         let unseen = |details: &&Stored| !self.seen.contains(&details.name);
-        let placed =
-            details.iter().flatten().filter(unseen).map(|it| it.text("tableName").to_owned());
+        let placed = cases.iter().filter_map(|case| case.details.as_ref().filter(unseen));
+        let placed = placed.map(|details| details.text("tableName").to_owned());
         let expand = |names: &[String]| self.target.graph.expand(types::TABLE, names);
-        let left = ByName::read(wanted.keys().cloned().chain(placed), expand)?;
+        let in_graph = ByName::read(absent.iter().cloned().chain(placed), expand)?;
         let deferred: BTreeSet<_> =
             self.deferred.iter().map(|it| self.target.names().table(it)).collect();
         let (mut doubts, mut swept) = (Vec::new(), BTreeSet::new());
-        for (tables, details) in tables.into_iter().zip(&details) {
-            let mut names: Vec<_> = tables.into_iter().map(|(name, _)| name).collect();
+        for Case { tables, details, .. } in cases {
+            let mut names: Vec<_> = tables.iter().map(|(name, _)| name.clone()).collect();
             names.retain(|it| {
-                deferred.contains(it) || wanted.contains_key(it) && left.get(it).is_some()
+                deferred.contains(it) || absent.contains(it) && in_graph.get(it).is_some()
             });
             if let Some(details) = details.as_ref().filter(unseen) {
                 let name = details.text("tableName");
-                if left.get(name).is_some_and(|table| details_id(table) == Some(&details.id)) {
+                if in_graph.get(name).is_some_and(|table| details_id(table) == Some(&details.id)) {
                     names.push(self.target.names().proper(name));
                 } else if swept.insert(&details.id) {
                     self.sweep(details)?;
@@ -98,34 +120,24 @@ impl Comparison<'_, '_> {
     /// Atlas lets one host add columns and partitions to a table that another has just deleted.
     fn sweep(&self, details: &Stored) -> Result<()> {
         let (target, graph) = (&self.target, self.target.graph);
-        let table = Some(details.text("tableGuid").to_owned()).filter(|id| !id.is_empty());
-        let Some(table) =
-            table.map(|id| target.get(&id)).transpose()?.flatten().filter(|it| it.deleted)
-        else {
-            return Ok(());
-        };
+        let Some(table) = target.deleted_table(details)? else { return Ok(()) };
         // Without ids, these details may be a pointer from an earlier name.
         let last = target.names().identity(&table.name, None, table.created());
         let last =
             graph.find(types::TABLE_DETAILS, &[target.names().details(&last)])?.pop().flatten();
+        let last = last.filter(|it| it.text("tableGuid") == table.id && it.id != details.id);
+        let of_details = last.iter().chain([details]).map(|it| (&it.id, &types::TABLE_PARTITIONS));
         let mut strays = Vec::new();
-        for details in last
-            .iter()
-            .filter(|it| it.text("tableGuid") == table.id && it.id != details.id)
-            .chain([details])
-        {
-            strays.extend(graph.related(&details.id, End::Children(&types::TABLE_PARTITIONS))?);
+        for (parent, relationship) in of_details.chain(TABLE_PARTS.map(|it| (&table.id, it))) {
+            for (part, _) in graph.related(parent, End::Children(relationship))? {
+                // Atlas still lists a part that a new table has taken over by its name.
+                let owners = graph.related(&part, End::Parent(relationship))?;
+                if owners.iter().all(|(owner, _)| owner == parent) {
+                    strays.push(part);
+                }
+            }
         }
-        for relationship in TABLE_PARTS {
-            strays.extend(graph.related(&table.id, End::Children(relationship))?);
-        }
-        // A part that a new table of the same name has taken over is no stray.
-        let successor =
-            graph.expand(types::TABLE, std::slice::from_ref(&table.name))?.pop().flatten();
-        let taken: BTreeSet<_> =
-            successor.iter().flat_map(|it| &it.parts).map(|it| &it.id).collect();
-        let strays = strays.into_iter().map(|(id, _)| id).filter(|id| !taken.contains(id));
-        Ok(target.delete(&strays.collect::<Vec<_>>())?)
+        Ok(target.delete(&strays)?)
     }
 
     /// A suspect's table under the name that it had, and under the one that it has in the graph.

@@ -27,6 +27,8 @@ pub(crate) struct Found<'a> {
     pub details: Option<&'a Stored>,
     /// The details under its newest identity, which may be left from a drop or a rename.
     pub newest_details: Option<&'a Stored>,
+    /// The table that those belong to.
+    pub newest_table: Option<&'a Expanded>,
     all_details: Vec<&'a Stored>,
     pub own: Option<&'a Expanded>,
     /// Another table that has its name.
@@ -161,6 +163,14 @@ impl Target<'_> {
         tables.iter().map(locate).collect()
     }
 
+    /// The table that left these details behind, if it has been deleted.
+    pub fn deleted_table(&self, details: &Stored) -> Attempt<Option<Stored>> {
+        match details.text("tableGuid") {
+            "" => Ok(None),
+            id => Ok(self.get(&id.to_owned())?.filter(|table| table.deleted)),
+        }
+    }
+
     fn former_owner(&self, details: &Stored) -> Attempt<Option<Expanded>> {
         match details.text("tableGuid") {
             "" => Ok(None),
@@ -176,10 +186,12 @@ impl Neighbourhood<'_> {
         let details_of = |table: &&TableRef| self.details.get(&names.details(table));
         let named = |table: &&TableRef| self.tables.get(&names.table(table));
         let mut details = identities.iter().rev().filter_map(details_of).find(|it| !is_dropped(it));
-        // A drop may have marked the details and not deleted the table.
-        let mut own = details.or(identities.first().and_then(details_of)).and_then(|details| {
+        let newest_details = identities.first().and_then(details_of);
+        let table_of = |details: &Stored| {
             self.tables.0.values().find(|table| details_id(table) == Some(&details.id))
-        });
+        };
+        // A drop may have marked the details and not deleted the table.
+        let mut own = details.or(newest_details).and_then(table_of);
         for identity in identities.iter().rev() {
             if let (None, Some(table)) = (own, named(identity)) {
                 let theirs = self.details_of(table);
@@ -195,7 +207,8 @@ impl Neighbourhood<'_> {
         let holder = identities.first().and_then(named).filter(is_another);
         Found {
             details,
-            newest_details: identities.first().and_then(details_of),
+            newest_details,
+            newest_table: newest_details.and_then(table_of),
             all_details: identities.iter().filter_map(details_of).chain(details).collect(),
             own,
             holder,

@@ -8,10 +8,9 @@ mod databases;
 pub(crate) mod entities;
 pub(crate) mod lookup;
 mod partitions;
+mod place;
 mod tables;
 mod writing;
-
-use std::cell::RefCell;
 
 use crate::change::Change;
 use crate::clock::{Micros, is_far_ahead};
@@ -34,8 +33,14 @@ pub(crate) struct Target<'a> {
     pub host: &'a str,
     /// The UUID of the metastore, once it has been read.
     pub metastore: Option<String>,
-    /// Tables that were moved aside. No change of this host may be about them.
-    pub displaced: RefCell<Vec<TableRef>>,
+}
+
+pub(crate) struct Applied {
+    /// One for each step.
+    pub outcomes: Attempt<Vec<Outcome>>,
+    /// Tables that were moved aside, even if a later write failed. No change of this host may be
+    /// about them.
+    pub displaced: Vec<TableRef>,
 }
 
 /// One change on its way to a graph.
@@ -80,14 +85,17 @@ pub(crate) fn has_changed_since(details: &Stored, time: Micros) -> bool {
 }
 
 impl Target<'_> {
-    /// Applies changes of one class that do not depend on each other. One outcome for each.
-    pub fn apply(&self, steps: &[Step<Change>]) -> Attempt<Vec<Outcome>> {
-        match steps.first().map(|step| step.change) {
+    /// Applies changes of one class that do not depend on each other.
+    pub fn apply(&self, steps: &[Step<Change>]) -> Applied {
+        let mut displaced = Vec::new();
+        let outcomes = match steps.first().map(|step| step.change) {
             None => Ok(Vec::new()),
             Some(Change::Database { .. } | Change::DropDatabase { .. }) => {
                 steps.iter().map(|step| databases::apply(self, step)).collect()
             }
-            Some(Change::Table { .. } | Change::DropTable { .. }) => tables::apply(self, steps),
+            Some(Change::Table { .. } | Change::DropTable { .. }) => {
+                tables::apply(self, steps, &mut displaced)
+            }
             Some(Change::Partitions { .. } | Change::DropPartitions { .. }) => {
                 partitions::apply(self, steps)
             }
@@ -100,7 +108,8 @@ impl Target<'_> {
                 });
                 lineage::publish(self, &queries.collect::<Vec<_>>())
             }
-        }
+        };
+        Applied { outcomes, displaced }
     }
 
     pub fn names(&self) -> &Namespace {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::entities::{TABLE_PARTS, TablePlan};
+use super::entities::TablePlan;
 use super::lookup::{ByName, Found, details_id, is_dropped};
+use super::place::Place;
 use super::{Outcome, Step, Target, partitions, writing};
 use crate::change::{Before, Change};
-use crate::clock::Micros;
 use crate::graph::types::{self, End};
-use crate::graph::{Attempt, Entity, Expanded, Id, Reference, Stored};
+use crate::graph::{Attempt, Entity, Expanded, Id, Stored};
 use crate::hive::{Column, Table, TableRef};
 use crate::lineage;
 use crate::names::local_name;
@@ -22,6 +22,7 @@ const COLUMN_CHANGE: &str = "an earlier change to its columns";
 /// Collects the writes of a wave, so that it takes few requests.
 struct Wave<'a> {
     target: &'a Target<'a>,
+    displaced: &'a mut Vec<TableRef>,
     databases: ByName<Stored>,
     entities: Vec<Entity>,
     /// The parts and details of each new table, if the wave is large. They link only to that table.
@@ -31,7 +32,11 @@ struct Wave<'a> {
     deletions: Vec<Id>,
 }
 
-pub(super) fn apply(target: &Target, steps: &[Step<Change>]) -> Attempt<Vec<Outcome>> {
+pub(super) fn apply(
+    target: &Target,
+    steps: &[Step<Change>],
+    displaced: &mut Vec<TableRef>,
+) -> Attempt<Vec<Outcome>> {
     let is_kept = |table: &&TableRef| {
         target.settings.treatment(&target.names().table(table)) != Treatment::Ignore
     };
@@ -44,12 +49,13 @@ pub(super) fn apply(target: &Target, steps: &[Step<Change>]) -> Attempt<Vec<Outc
     let found: Vec<_> = identities.iter().map(|identities| around.find(identities)).collect();
     // The table that holds a name may be another of this wave.
     if steps.len() > 1 && found.iter().any(|found| found.holder.is_some()) {
-        let each = steps.chunks(1).map(|step| apply(target, step));
+        let each = steps.chunks(1).map(|step| apply(target, step, displaced));
         return Ok(each.collect::<Attempt<Vec<_>>>()?.concat());
     }
     let databases = tables.iter().map(|table| target.names().database(&table.database_name()));
     let mut wave = Wave {
         target,
+        displaced,
         databases: target.find(types::DATABASE, databases)?,
         entities: Vec::new(),
         fillings: (steps.len() >= 2 * writing::WRITERS).then(Vec::new),
@@ -84,23 +90,16 @@ impl Wave<'_> {
         found: &Found,
     ) -> Attempt<Outcome> {
         let (target, table) = (self.target, step.change);
+        // A write that races with a drop takes the drop's time off the details.
+        if before.is_some() && !step.repair && is_deleted(target, found)? {
+            return Ok(Outcome::Done);
+        }
         let renamed =
             before.filter(|_| !step.repair).and_then(|before| renamed_column(before, table));
-        let old_details = found.details.or(found.newest_details);
-        // Without ids, a rename may find details under the new name: a pointer, or a second entity
-        // that a later change made for the same table.
-        let leftover = found.newest_details.filter(|newest| Some(*newest) != old_details);
-        let twin = found.holder.filter(|_| leftover.is_some() && leftover == found.holder_details);
-        let mut name = found.name_for(&table.identity, target.names());
-        let mut holder = found.holder.filter(|holder| twin.is_none() && holder.entity.name == name);
-        if holder.and(found.holder_details).is_some_and(|theirs| step.is_older_than(theirs)) {
-            // The name has passed to another table since, so this one's next change is on its way.
-            (name, holder) = (target.names().spare(&name, step.at), None);
-        }
-        let mut plan = target.plan(table, &name, found.own, renamed);
-        let is_taken = holder.and(found.holder_details).is_some() && !step.repair;
+        let place = Place::new(target, step, found);
+        let mut plan = target.plan(table, &place.name, found.own, renamed);
         let gap = missing_predecessor(target, step, before, found, &plan)
-            .or(is_taken.then_some("another table to give up the name"));
+            .or((place.is_taken() && !step.repair).then_some("another table to give up the name"));
         // A change that this one overtakes is sure to come, so there is no giving up on it.
         let overdue = step.overdue && !(step.overtakes && gap == Some(COLUMN_CHANGE));
         if let Some(outcome) = gap.and_then(|it| Step { overdue, ..*step }.wait_for(it)) {
@@ -109,58 +108,66 @@ impl Wave<'_> {
         if !self.ensure_database(step)? {
             return Ok(Outcome::Done);
         }
+        place.clear(target, &plan, step.at, self.displaced)?;
 
-        if let Some(holder) = holder {
-            move_aside(target, holder, found.holder_details, step.at)?;
-        }
-        partitions::drop_all(target, leftover)?;
-        let unwanted = plan.unwanted().chain(twin.map(|twin| &twin.entity)).chain(leftover);
-        target.delete(&unwanted.map(|entity| entity.id.clone()).collect::<Vec<_>>())?;
-
-        if let Some(own) = found.own.filter(|own| own.entity.name != plan.table.name) {
+        if let Some(own) = found.own.filter(|own| own.entity.name != place.name) {
             let moved =
                 before.and_then(|it| it.location.as_deref().zip(table.storage.location.as_deref()));
-            partitions::carry(target, found.details, &plan.table.name, moved)?;
-            let old_name = own.entity.text("name");
-            plan.table = plan.table.set("aliases", vec![old_name]);
+            partitions::carry(target, found.details, &place.name, moved)?;
+            plan.table = plan.table.set("aliases", vec![own.entity.text("name")]);
         }
-        if let Some((before, own)) = before.filter(|it| it.is_renamed_to(table)).zip(found.own) {
-            self.pointers.push(self.left_behind(step, &before.identity.without_id(), Some(own)));
+        // Without ids, only the pointer stops the changes that this one overtakes.
+        if let Some(before) = before.filter(|it| it.is_renamed_to(table))
+            && (found.own.is_some() || step.overtakes && table.identity.id.is_none())
+        {
+            self.pointers.push(self.left_behind(step, &before.identity.without_id(), found.own));
         }
-        let reference = plan.table.reference();
-        let details = target
-            .table_details(table)
-            .set("tableName", name.as_str())
-            .set("changedAt", step.at)
-            .updating(old_details);
-        let is_linked = found.own.and_then(details_id).is_some();
+        self.add(step, found.own, &place, plan)?;
+        Ok(Outcome::Done)
+    }
+
+    /// Adds what differs of the table, its parts and its details.
+    fn add(
+        &mut self,
+        step: &Step<Table>,
+        own: Option<&Expanded>,
+        place: &Place,
+        plan: TablePlan,
+    ) -> Attempt<()> {
+        let (target, table, reference) = (self.target, step.change, plan.table.reference());
         let mut changes = plan.into_changes();
-        if found.own.is_some_and(|own| own.entity.name != name) {
+        if own.is_some_and(|own| own.entity.name != place.name) {
             target.clear_names(types::COLUMN, changes.iter())?;
         }
-        let is_new = found.own.is_none() && old_details.is_none();
+        let is_new = own.is_none() && place.details.is_none();
         let mut filling = changes.split_off(if is_new { 1 } else { changes.len() });
         self.entities.extend(changes);
+
+        let is_linked = own.and_then(details_id).is_some();
         // The stock hook's process for a table that it saw filled has the same name.
         let processes = End::Parent(&types::PROCESS_OUTPUTS);
-        if !is_linked && found.own.is_none_or(|own| own.linked(processes).is_empty()) {
-            self.entities.extend(lineage::of_external_table(
-                target.settings,
-                table,
-                reference.clone(),
-            ));
+        if !is_linked && own.is_none_or(|own| own.linked(processes).is_empty()) {
+            let process = lineage::of_external_table(target.settings, table, reference.clone());
+            self.entities.extend(process);
         }
         // The details come last, so that they vouch for the rest.
-        if details.differs_from(old_details) || !is_linked {
-            let end = End::Parent(&types::DETAILS_OF_TABLE);
-            filling.push(details.link(end, [reference]));
+        let mut details = target
+            .table_details(table)
+            .set("tableName", place.name.as_str())
+            .set("changedAt", step.at)
+            .updating(place.details);
+        if place.details.is_some_and(|it| !is_dropped(it)) {
+            // Or it would undo a drop that another host has published since they were read.
+            details.attributes.remove("dropped");
+        }
+        if details.differs_from(place.details) || !is_linked {
+            filling.push(details.link(End::Parent(&types::DETAILS_OF_TABLE), [reference]));
         }
         match &mut self.fillings {
             Some(fillings) if is_new => fillings.push(filling),
             _ => self.entities.extend(filling),
         }
-
-        Ok(Outcome::Done)
+        Ok(())
     }
 
     fn drop(&mut self, step: &Step<TableRef>, found: &Found) -> Attempt<Outcome> {
@@ -219,45 +226,12 @@ impl Wave<'_> {
     }
 }
 
-/// Frees the name of a table whose drop or rename is late or lost. It keeps its tags under a spare
-/// name until it is known which.
-fn move_aside(
-    target: &Target,
-    holder: &Expanded,
-    details: Option<&Stored>,
-    at: Micros,
-) -> Attempt<()> {
-    let name = target.names().spare(&holder.entity.name, at);
-    let created = holder.entity.created();
-    let identity = target.names().identity(&name, details.map(|it| it.name.as_str()), created);
-    target.displaced.borrow_mut().push(identity);
-    partitions::carry(target, details, &name, None)?;
-    let table = Entity::renaming(types::TABLE, &holder.entity, &name, &["name"]);
-    let mut entities = Vec::new();
-    for relationship in TABLE_PARTS {
-        entities.extend(holder.parts_at(relationship).into_iter().map(|part| {
-            let entity = if part.kind == types::STORAGE {
-                Entity::renaming(
-                    types::STORAGE,
-                    part,
-                    target.names().storage(&name),
-                    &["compressed"],
-                )
-            } else {
-                let name = target.names().column(&name, part.text("name"));
-                Entity::renaming(types::COLUMN, part, name, &["name", "type"])
-            };
-            entity.link(End::Parent(relationship), [table.reference()])
-        }));
+/// Whether a drop has deleted the table's entity.
+fn is_deleted(target: &Target, found: &Found) -> Attempt<bool> {
+    match (found.own, found.details, found.newest_details) {
+        (None, None, Some(left)) => Ok(target.deleted_table(left)?.is_some()),
+        _ => Ok(false),
     }
-    entities.extend(details.map(|details| {
-        Entity::renaming(types::TABLE_DETAILS, details, &details.name, &["name"])
-            .set("tableName", name.as_str())
-    }));
-    let end = End::Parent(&types::DATABASE_TABLES);
-    let database = holder.linked(end).iter().map(|id| Reference::Id(types::DATABASE, id.clone()));
-    entities.insert(0, table.link(end, database));
-    target.write(entities)
 }
 
 /// An earlier change, which another host may still send. Going ahead of a column's rename would

@@ -21,6 +21,8 @@ use signal::Signal;
 
 /// Changes that come this close together share requests.
 const GATHER: Duration = Duration::from_millis(200);
+/// A steady flow of changes is published this often. Fewer requests leave more time to Hive.
+const LONGEST_GATHER: Duration = Duration::from_secs(1);
 /// How often the log is checked for changes that are due again, or that another process wrote.
 const POLL: Duration = Duration::from_secs(1);
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
@@ -100,12 +102,22 @@ impl Hook {
                     publisher.catalog.forget_old_entities()?;
                     tidied = Some(Instant::now());
                 }
-                let gather =
-                    || if self.recorder.written.take(POLL) { GATHER } else { Duration::ZERO };
-                self.stopping.wait(pause.unwrap_or_else(gather));
+                match pause {
+                    Some(pause) => _ = self.stopping.wait(pause),
+                    None => self.gather(),
+                }
             }
         });
         self.stopped.raise();
+    }
+
+    /// Waits for a change, and then for a lull.
+    fn gather(&self) {
+        let mut is_flowing = self.recorder.written.take(POLL);
+        let start = Instant::now();
+        while is_flowing && start.elapsed() < LONGEST_GATHER && !self.stopping.wait(GATHER) {
+            is_flowing = self.recorder.written.take(Duration::ZERO);
+        }
     }
 
     /// The repair thread, in a metastore only. It returns after [`Hook::stop`].

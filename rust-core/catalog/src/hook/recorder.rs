@@ -7,14 +7,14 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use combwise_core::{Result, bail, lock};
+use combwise_core::{Result, lock};
 
 use super::signal::{Signal, wait_while};
 use crate::Catalog;
 use crate::change::Change;
 use crate::clock::{self, Micros};
 use crate::settings::Settings;
-use crate::store::{PulseFile, Record};
+use crate::store::{MemoryLock, PulseFile, Record};
 
 /// How long Hive's thread waits for the disk. After that, none waits until it has answered.
 const DISK_WAIT: Duration = Duration::from_secs(2);
@@ -54,7 +54,7 @@ struct State {
 struct Writer<'a> {
     recorder: &'a Recorder,
     path: PathBuf,
-    catalog: Option<Catalog>,
+    catalog: Option<(Catalog, MemoryLock)>,
     batch: Vec<Record>,
     /// The statements with lineage in the batch, and how many of them the pulse counts as lost.
     lineage: u64,
@@ -130,16 +130,6 @@ impl Recorder {
         Ok(())
     }
 
-    /// Fails unless all that has been recorded so far is in the log within moments.
-    pub fn flush(&self) -> Result<()> {
-        let state = lock(&self.state);
-        let ticket = state.accepted;
-        if wait_while(&self.flushed, state, DISK_WAIT, |it| it.written < ticket).written < ticket {
-            bail!("changes wait in memory");
-        }
-        Ok(())
-    }
-
     pub fn missed(&self, lineage: bool) {
         if lineage {
             lock(&self.state).lost_lineage += 1;
@@ -177,8 +167,13 @@ impl Writer<'_> {
                 self.lineage = 0;
             }
             state.trouble.clone_from(&trouble);
+            let has_more = state.written < state.accepted;
             drop(state);
             recorder.flushed.notify_all();
+            if let Some((_, memory)) = &self.catalog {
+                // A failure only delays repairs until the next write.
+                _ = memory.set(has_more);
+            }
             recorder.written.raise();
             let is_failing = trouble.is_some();
             self.tell(trouble);
@@ -202,22 +197,17 @@ impl Writer<'_> {
     }
 
     fn write(&mut self) -> Result<()> {
-        let catalog = match &mut self.catalog {
-            Some(catalog) => catalog,
+        let (catalog, memory) = match &mut self.catalog {
+            Some(opened) => opened,
             unopened => {
                 let catalog = Catalog::open(&self.path)?;
                 catalog.make_durable()?;
-                unopened.insert(catalog)
+                let memory = catalog.memory_lock()?;
+                unopened.insert((catalog, memory))
             }
         };
-        let limit = self.recorder.limit.load(Ordering::Relaxed);
-        if self.batch.is_empty() {
-            Ok(())
-        } else if catalog.log_bytes()? >= limit {
-            bail!("the log has reached combwise.log.max.size, {limit} bytes")
-        } else {
-            catalog.append(&self.batch)
-        }
+        memory.set(!self.batch.is_empty())?;
+        catalog.append(&self.batch, self.recorder.limit.load(Ordering::Relaxed))
     }
 
     /// Lineage that is only in memory counts as lost, so that the count is right after a kill.

@@ -27,16 +27,11 @@ pub(super) struct Repair<'a> {
     sample: Option<(Option<i64>, Instant)>,
 }
 
-struct Logged<'a>(&'a Recorder);
+struct Logged;
 
-impl Observer for Logged<'_> {
+impl Observer for Logged {
     fn difference(&mut self, Difference { kind, name, detail, .. }: Difference) {
         log::debug!("{kind:?}: {name} {detail}");
-    }
-
-    /// A repair must not overtake changes that wait in memory.
-    fn before_repair(&mut self) -> Result<()> {
-        self.0.flush()
     }
 }
 
@@ -53,13 +48,21 @@ impl<'a> Repair<'a> {
         if self.recorder.unwritten().1.is_some() {
             return Ok(false);
         }
-        if self.recorder.needs_repair.take(Duration::ZERO) {
-            self.recover(reader).inspect_err(|_| self.recorder.needs_repair.raise())?;
+        let (catalog, needs_repair) = (self.publisher.catalog, &self.recorder.needs_repair);
+        if needs_repair.take(Duration::ZERO) {
+            catalog.count_up(Fact::Gaps).inspect_err(|_| needs_repair.raise())?;
+        }
+        // Metastores that share a log, as embedded ones do, share its repairs too.
+        let Some(_alone) = catalog.lock_repairs()? else { return Ok(false) };
+        let gaps: Option<i64> = catalog.fact(Fact::Gaps)?;
+        if gaps != catalog.fact(Fact::GapsClosed)? {
+            self.recover(reader)?;
+            catalog.set_fact(Fact::GapsClosed, gaps)?;
             return Ok(true);
         }
         self.follow_notifications(reader)?;
         let interval = micros(self.publisher.settings.compare_interval);
-        let compared_at: Micros = self.publisher.catalog.fact(Fact::ComparedAt)?.unwrap_or(0);
+        let compared_at: Micros = catalog.fact(Fact::ComparedAt)?.unwrap_or(0);
         if interval > 0 && (now() - compared_at).abs() >= interval {
             self.survey(reader, &Depth::Whole)?;
             return Ok(true);
@@ -117,7 +120,7 @@ impl<'a> Repair<'a> {
     }
 
     fn survey(&self, reader: &mut dyn Reader, depth: &Depth) -> Result<()> {
-        let mut observer = Logged(self.recorder);
+        let mut observer = Logged;
         let mut comparison =
             Comparison::repairing(self.publisher, Metastore(reader), &mut observer)?;
         comparison.survey(&Scope::default(), depth)?;
@@ -147,7 +150,7 @@ impl<'a> Repair<'a> {
             return Ok(false);
         }
         let suspects: Vec<&Suspect> = due.iter().map(|(suspect, _)| suspect).collect();
-        let mut observer = Logged(self.recorder);
+        let mut observer = Logged;
         let mut comparison =
             Comparison::repairing(self.publisher, Metastore(reader), &mut observer)?;
         let doubts = comparison.verify(&suspects)?;
@@ -156,14 +159,13 @@ impl<'a> Repair<'a> {
         let patience = self.publisher.settings.order_wait;
         let (mut overdue, mut again) = (BTreeMap::new(), Vec::new());
         for (suspect, names) in suspects.into_iter().zip(doubts) {
-            for name in names {
-                if self.doubts.entry(name.clone()).or_insert_with(Instant::now).elapsed()
-                    >= patience
-                {
-                    overdue.insert(name, true);
-                } else {
-                    again.push(suspect.clone());
-                }
+            // All at once, or names whose waits end in turn would keep the suspect for ever.
+            let since =
+                |name: &String| *self.doubts.entry(name.clone()).or_insert_with(Instant::now);
+            if names.iter().map(since).max().is_some_and(|latest| latest.elapsed() < patience) {
+                again.push(suspect.clone());
+            } else {
+                overdue.extend(names.into_iter().map(|name| (name, true)));
             }
         }
         self.doubts.retain(|name, since| {

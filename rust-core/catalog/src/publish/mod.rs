@@ -124,7 +124,6 @@ impl<'a> Publisher<'a> {
 
     pub(crate) fn target(&self) -> Result<Target<'_>> {
         Ok(Target {
-            displaced: Default::default(),
             graph: self.graph(),
             settings: self.settings,
             log: &self.log,

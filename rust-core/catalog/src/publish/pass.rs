@@ -10,15 +10,15 @@ use super::Publisher;
 use super::wave::{self, Item};
 use crate::change::{Change, Class};
 use crate::clock::{Micros, is_far_ahead, micros, now};
-use crate::follow::{Outcome, Step, Target};
+use crate::follow::{Applied, Outcome, Step, Target};
 use crate::graph::Failure;
-use crate::store::{Pending, Restatements, Settled, State, Suspect};
+use crate::store::{Pending, Restatement, Restatements, Settled, State, Suspect};
 
 /// The changes in memory at once take about this much in the log.
 const QUEUE_BYTES: usize = 4 << 20;
 /// A change that breaks this often in a row is shown as refused.
 const TRIES: u32 = 6;
-/// A pass tries only this many refused changes again, so that thousands cannot delay new ones.
+/// A pass tries only this many lingering changes again, so that thousands cannot delay new ones.
 const RETRIES: usize = 100;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -40,7 +40,7 @@ struct Pass<'a> {
     publisher: &'a Publisher<'a>,
     target: Target<'a>,
     present_since: Micros,
-    /// Refused changes that are due after this are left to a later pass.
+    /// Lingering changes that are due after this are left to a later pass.
     last_retry: Micros,
     /// For each table, the first change that holds up everything after it.
     held: HashMap<String, i64>,
@@ -61,7 +61,7 @@ pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
         publisher,
         target: publisher.target()?,
         present_since: publisher.present_since()?,
-        last_retry: catalog.refused_due(follower, RETRIES)?.unwrap_or(Micros::MAX),
+        last_retry: catalog.lingering_due(follower, RETRIES)?.unwrap_or(Micros::MAX),
         held: HashMap::new(),
         awaited: HashMap::new(),
         uncounted: HashMap::new(),
@@ -74,6 +74,8 @@ pub(super) fn run(publisher: &Publisher, last: i64) -> Result<Progress> {
         let mut page = catalog.pending(follower, after)?;
         page.retain(|pending| pending.sequence <= last);
         if page.is_empty() {
+            // A discard or a lower limit leaves changes to forget, though none is pending.
+            catalog.prune(follower, publisher.settings.log_limit, pruned, last)?;
             break;
         }
         let (mut queue, mut bytes) = (VecDeque::new(), 0);
@@ -113,7 +115,7 @@ impl Pass<'_> {
             && pending.class != Class::Query;
         // A time far ahead was set before the clock was put back.
         let rests = (now() + 1..=now() + micros(LONGEST_PAUSE)).contains(&pending.due)
-            || pending.state == State::Refused && pending.due > self.last_retry;
+            || pending.lingers() && pending.due > self.last_retry;
         if rests && !held && pending.state == State::Failing {
             self.retry_in(Duration::from_micros((pending.due - now()).max(0).unsigned_abs()));
         }
@@ -150,19 +152,20 @@ impl Pass<'_> {
     fn work_through(&mut self, mut queue: VecDeque<Item>) -> Result<()> {
         while !queue.is_empty() && self.progress.failure.is_none() {
             let wave = wave::take(&mut queue);
-            let steps: Vec<_> = wave.iter().map(|item| self.step(item)).collect();
-            let mut settled = Settled::default();
             self.progress.tried = true;
-            let applied = catch_unwind(AssertUnwindSafe(|| self.target.apply(&steps)));
-            match applied
-                .unwrap_or_else(|_| Err(Failure::Refused("a fault in Combwise itself".into())))
-            {
+            let Applied { outcomes, displaced } = self.apply(&wave);
+            let suspects = displaced.into_iter().map(Suspect::AllPartitions).collect();
+            let mut settled = Settled { suspects, ..Settled::default() };
+            match outcomes {
                 Ok(outcomes) => {
                     for (item, outcome) in wave.into_iter().zip(outcomes) {
                         self.conclude(item, outcome, &mut settled)?;
                     }
                 }
-                Err(away @ Failure::Away(_)) => return Err(away.into()),
+                Err(away @ Failure::Away(_)) => {
+                    self.publisher.catalog.suspect(&settled.suspects)?;
+                    return Err(away.into());
+                }
                 Err(Failure::Failed(reason)) => {
                     wave.into_iter()
                         .for_each(|item| self.fail(item.pending, &reason, &mut settled));
@@ -173,13 +176,10 @@ impl Pass<'_> {
                 }
                 Err(Failure::Refused(reason)) => {
                     for item in wave {
-                        self.refuse(item.pending, &reason, &mut settled)?;
+                        self.refuse(item, &reason, &mut settled)?;
                     }
                 }
             }
-            settled
-                .suspects
-                .extend(self.target.displaced.take().into_iter().map(Suspect::AllPartitions));
             self.progress.published += settled.published.len() as u64;
             self.publisher.catalog.settle(self.publisher.follower(), &settled)?;
             if !settled.held.is_empty() {
@@ -187,6 +187,14 @@ impl Pass<'_> {
             }
         }
         Ok(())
+    }
+
+    fn apply(&self, wave: &[Item]) -> Applied {
+        let steps: Vec<_> = wave.iter().map(|item| self.step(item)).collect();
+        catch_unwind(AssertUnwindSafe(|| self.target.apply(&steps))).unwrap_or_else(|_| Applied {
+            outcomes: Err(Failure::Refused("a fault in Combwise itself".into())),
+            displaced: Vec::new(),
+        })
     }
 
     fn step<'a>(&self, item: &'a Item) -> Step<'a, Change> {
@@ -252,7 +260,8 @@ impl Pass<'_> {
         self.retry_in(pause);
     }
 
-    fn refuse(&mut self, pending: Pending, reason: &str, settled: &mut Settled) -> Result<()> {
+    fn refuse(&mut self, item: Item, reason: &str, settled: &mut Settled) -> Result<()> {
+        let Item { pending, change, .. } = item;
         if pending.class.is_from_metastore() && pending.class != Class::DropTable {
             let restatements = match &mut self.restatements {
                 Some(read) => read,
@@ -260,7 +269,7 @@ impl Pass<'_> {
                     none.insert(self.publisher.catalog.restatements(self.publisher.follower())?)
                 }
             };
-            self.let_through.extend(cure(&pending, restatements));
+            self.let_through.extend(cure(&pending, &change, restatements));
         }
         self.hold(pending, State::Refused, reason, settled);
         Ok(())
@@ -293,10 +302,22 @@ fn pause_after(attempts: u32) -> Duration {
 
 /// The later change that would make a refused one needless: its table's drop, else, if it states
 /// the table, the newest that does.
-fn cure(refused: &Pending, restatements: &Restatements) -> Option<i64> {
-    let of_table = restatements.get(refused.subjects.first()?)?.iter();
-    let later = of_table.filter(|(sequence, _)| *sequence > refused.sequence);
-    let drop = later.clone().filter(|(_, class)| *class == Class::DropTable);
-    let newest = later.filter(|_| refused.class == Class::Table).map(|it| it.0).max();
-    drop.map(|it| it.0).min().or(newest)
+fn cure(refused: &Pending, change: &Change, restatements: &Restatements) -> Option<i64> {
+    let later = |name: Option<&String>| {
+        let of_table = name.and_then(|name| restatements.get(name)).into_iter().flatten();
+        of_table.filter(|it| it.sequence > refused.sequence)
+    };
+    let (name, old_name) = (refused.subjects.first(), refused.subjects.last());
+    let cure: &Restatement = match (later(name).find(|it| it.drops), change) {
+        (Some(drop), _) => drop,
+        (None, Change::Table { table, .. }) if table.identity.id.is_some() => later(name).last()?,
+        // Without an id, only a change under the name that the graph has finds the table's entity.
+        // Any other would make a second.
+        (None, Change::Table { .. }) => {
+            let last = later(name).find(|it| it.renames).or_else(|| later(name).last())?;
+            later(old_name).find(|it| it.sequence == last.sequence)?
+        }
+        (None, _) => return None,
+    };
+    Some(cure.sequence)
 }

@@ -1,6 +1,6 @@
 //! Appending to the log, reading it, and forgetting its oldest published changes.
 
-use combwise_core::{Context, Result};
+use combwise_core::{Context, Result, bail};
 
 use super::{Catalog, Fact, Follower};
 use crate::change::{Change, Class};
@@ -45,15 +45,22 @@ impl Catalog {
         self.named(self.connection.execute_batch("PRAGMA synchronous = FULL"))
     }
 
-    pub(crate) fn append(&self, records: &[Record]) -> Result<()> {
-        self.transaction(|| {
-            records.iter().try_for_each(|record| {
-                self.run(
-                    "INSERT INTO changes (at, class, repair, subjects, body) VALUES (?, ?, ?, ?, ?)",
-                    (record.at, record.class.name(), record.repair, &record.subjects, &record.body),
-                )
-            })
-        })
+    /// Fails if the log holds `limit` bytes already.
+    pub(crate) fn append(&self, records: &[Record], limit: u64) -> Result<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        let transaction = self.named(self.begin())?;
+        if self.log_bytes()? >= limit {
+            bail!("the log has reached combwise.log.max.size, {limit} bytes");
+        }
+        for record in records {
+            self.named(self.run(
+                "INSERT INTO changes (at, class, repair, subjects, body) VALUES (?, ?, ?, ?, ?)",
+                (record.at, record.class.name(), record.repair, &record.subjects, &record.body),
+            ))?;
+        }
+        self.named(transaction.commit())
     }
 
     pub(crate) fn last_sequence(&self) -> Result<i64> {

@@ -1,6 +1,7 @@
 //! The catalogue file: the change log and the embedded graph, in SQLite.
 
 mod embedded;
+mod locks;
 mod log;
 mod outbox;
 mod pulse;
@@ -17,9 +18,10 @@ use combwise_core::{Context, Result, bail};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, ToSql, Transaction, TransactionBehavior};
 
+pub(crate) use locks::MemoryLock;
 pub(crate) use log::Record;
 pub use outbox::State;
-pub(crate) use outbox::{Follower, Pending, Restatements, Settled};
+pub(crate) use outbox::{Follower, Pending, Restatement, Restatements, Settled};
 pub(crate) use pulse::PulseFile;
 pub use status::{Held, Status};
 pub(crate) use suspects::Suspect;
@@ -45,6 +47,10 @@ pub(crate) enum Fact {
     /// Every change up to this id of the metastore's notification log has been recorded.
     Notification,
     ComparedAt,
+    /// How often a hook has found that it may have missed changes, and how many of those times a
+    /// comparison has made up for.
+    Gaps,
+    GapsClosed,
     /// When the graph last failed to answer.
     AwayAt,
 }
@@ -112,13 +118,6 @@ impl Catalog {
         }
     }
 
-    /// Waits until no other thread or process publishes this log. Dropping the file lets them.
-    pub(crate) fn lock(&self) -> Result<File> {
-        let path = beside(&self.path, "lock");
-        let locked = private().create(true).open(&path).and_then(|file| file.lock().map(|()| file));
-        locked.context(|| format!("cannot lock {}", path.display()))
-    }
-
     pub(crate) fn pulse(&self) -> PulseFile {
         PulseFile::beside(&self.path)
     }
@@ -130,6 +129,11 @@ impl Catalog {
 
     pub(crate) fn set_fact(&self, fact: Fact, value: impl ToSql) -> Result<()> {
         self.named(self.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", (fact.name(), value)))
+    }
+
+    pub(crate) fn count_up(&self, fact: Fact) -> Result<()> {
+        let sql = "INSERT INTO facts VALUES (?, 1) ON CONFLICT DO UPDATE SET value = value + 1";
+        self.named(self.run(sql, [fact.name()]))
     }
 
     fn transaction<T>(&self, work: impl FnOnce() -> rusqlite::Result<T>) -> Result<T> {
@@ -177,6 +181,8 @@ impl Fact {
             Self::Metastore => "metastore",
             Self::Notification => "notification",
             Self::ComparedAt => "compared_at",
+            Self::Gaps => "gaps",
+            Self::GapsClosed => "gaps_closed",
             Self::AwayAt => "away_at",
         }
     }

@@ -47,8 +47,16 @@ pub(crate) struct Pending {
     pub due: Micros,
 }
 
-/// For each table, the changes on their way that state or drop it.
-pub(crate) type Restatements = HashMap<String, Vec<(i64, Class)>>;
+/// A change that states or drops a table.
+#[derive(Clone, Copy)]
+pub(crate) struct Restatement {
+    pub sequence: i64,
+    pub drops: bool,
+    pub renames: bool,
+}
+
+/// For each table, those on their way, oldest first.
+pub(crate) type Restatements = HashMap<String, Vec<Restatement>>;
 
 /// What became of a wave of changes.
 #[derive(Default)]
@@ -145,11 +153,14 @@ impl Catalog {
         })
     }
 
-    /// When the `count`th of the refused changes is due, if there are so many.
-    pub(crate) fn refused_due(&self, follower: Follower, count: usize) -> Result<Option<Micros>> {
+    /// When the `count`th is due of the changes that [linger](Pending::lingers), if there are so many.
+    pub(crate) fn lingering_due(&self, follower: Follower, count: usize) -> Result<Option<Micros>> {
+        let (refused, waiting) = (State::Refused.name(), State::Waiting.name());
         let due = self.value(
-            "SELECT due FROM outbox WHERE follower = ? AND state = ? ORDER BY due LIMIT 1 OFFSET ?",
-            (follower.name(), State::Refused.name(), count - 1),
+            "SELECT due FROM outbox JOIN changes USING (sequence)
+             WHERE follower = ? AND (state = ? OR state = ? AND class = ?)
+             ORDER BY due LIMIT 1 OFFSET ?",
+            (follower.name(), refused, waiting, Class::Query.name(), count - 1),
         );
         self.named(due.optional())
     }
@@ -159,12 +170,15 @@ impl Catalog {
             "SELECT subjects, sequence, class FROM outbox JOIN changes USING (sequence)
              WHERE follower = ?1 AND class IN (?2, ?3)
              UNION ALL SELECT subjects, sequence, class FROM changes
-             WHERE sequence > (SELECT cursor FROM followers WHERE name = ?1) AND class IN (?2, ?3)",
+             WHERE sequence > (SELECT cursor FROM followers WHERE name = ?1) AND class IN (?2, ?3)
+             ORDER BY sequence",
             [follower.name(), Class::Table.name(), Class::DropTable.name()],
-            |row| Ok((lines(&row.get::<_, String>(0)?), (row.get(1)?, row.get(2)?))),
+            |row| Ok((lines(&row.get::<_, String>(0)?), row.get(1)?, row.get::<_, Class>(2)?)),
         );
         let mut restatements = Restatements::new();
-        for (tables, change) in self.named(rows)? {
+        for (tables, sequence, class) in self.named(rows)? {
+            let (drops, renames) = (class == Class::DropTable, tables.len() > 1);
+            let change = Restatement { sequence, drops, renames };
             tables.into_iter().for_each(|it| restatements.entry(it).or_default().push(change));
         }
         Ok(restatements)
@@ -184,6 +198,11 @@ impl Catalog {
 }
 
 impl Pending {
+    /// It may stay for hours, and thousands like it.
+    pub fn lingers(&self) -> bool {
+        self.state == State::Refused || self.state == State::Waiting && self.class == Class::Query
+    }
+
     fn from_row(row: &Row) -> rusqlite::Result<Self> {
         Ok(Self {
             sequence: row.get(0)?,

@@ -66,7 +66,7 @@ impl Suspect {
 
 impl Catalog {
     pub(crate) fn suspect(&self, suspects: &[Suspect]) -> Result<()> {
-        self.transaction(|| self.mark(suspects))
+        if suspects.is_empty() { Ok(()) } else { self.transaction(|| self.mark(suspects)) }
     }
 
     pub(super) fn mark(&self, suspects: &[Suspect]) -> rusqlite::Result<()> {

@@ -9,10 +9,6 @@ use serde_json::json;
 
 use crate::site::{Host, Site, eventually};
 
-fn refusing(text: &str) -> Faults {
-    Faults { refuse_text: Some(text.to_owned()), ..Faults::default() }
-}
-
 #[test]
 fn changes_outlast_an_absent_atlas_and_a_restart() {
     let site = Site::with_faults();
@@ -35,7 +31,7 @@ fn changes_outlast_an_absent_atlas_and_a_restart() {
 fn a_refused_change_holds_up_only_its_own_table_until_it_is_replayed() {
     let site = Site::with_faults();
     let host = site.first_host("");
-    site.set_faults(refusing("poison"));
+    site.refuse("poison");
     site.run(&host, |hive| hive.create("a.t", &["poison"]));
     site.run(&host, |hive| hive.create("a.u", &["x"]));
     site.run(&host, |hive| hive.put_partitions("a.t", [1]));
@@ -61,7 +57,7 @@ fn a_refused_change_holds_up_only_its_own_table_until_it_is_replayed() {
 fn a_later_change_that_mends_the_cause_clears_a_refused_one() {
     let site = Site::with_faults();
     let host = site.first_host("");
-    site.set_faults(refusing("poison"));
+    site.refuse("poison");
     site.run(&host, |hive| hive.create("a.t", &["x"]));
     site.run(&host, |hive| hive.set("a.t", "n", "poison"));
     host.publish();
@@ -77,7 +73,7 @@ fn a_later_change_that_mends_the_cause_clears_a_refused_one() {
 fn only_a_held_change_can_be_discarded() {
     let site = Site::with_faults();
     let host = site.first_host("");
-    site.set_faults(refusing("dt=13"));
+    site.refuse("dt=13");
     site.run(&host, |hive| hive.create("a.t", &["x"]));
     site.run(&host, |hive| hive.put_partitions("a.t", [13]));
     site.run(&host, |hive| hive.drop_partition("a.t", 5));

@@ -1,15 +1,13 @@
 //! Changes that are set aside or wait: what overtakes them, and what they cost the others.
 
+use std::collections::HashSet;
+
 use combwise_catalog::State;
 use combwise_catalog::change::Change;
 use combwise_test_atlas::Faults;
 
 use crate::site::{Host, Site, eventually};
-use crate::warehouse::column;
-
-fn refuse(site: &Site, text: &str) {
-    site.set_faults(Faults { refuse_text: Some(text.to_owned()), ..Faults::default() });
-}
+use crate::warehouse::{Warehouse, column};
 
 #[test]
 fn changes_that_always_break_do_not_starve_other_tables() {
@@ -50,7 +48,7 @@ fn a_tables_newest_state_does_not_overtake_the_rename_of_a_column() {
         let host = site.first_host("combwise.order.wait=0s");
         site.run(&host, |hive| hive.create("a.t", &["x"]));
         host.publish();
-        refuse(&site, if is_partition { "dt=13" } else { "poison" });
+        site.refuse(if is_partition { "dt=13" } else { "poison" });
         site.run(&host, |hive| hive.put_partitions("a.t", [13]));
         site.run(&host, |hive| hive.set("a.t", "n", "poison"));
         let guid = rename_column_behind_a_refusal(&site, &host);
@@ -63,7 +61,7 @@ fn dropping_a_table_and_creating_it_again_clears_its_refused_change() {
     for poison in ["dt=13", "poison"] {
         let site = Site::with_faults();
         let host = site.first_host("combwise.order.wait=0s");
-        refuse(&site, poison);
+        site.refuse(poison);
         site.run(&host, |hive| hive.create("a.t", &["x"]));
         site.run(&host, |hive| hive.put_partitions("a.t", [13]));
         site.run(&host, |hive| hive.set("a.t", "n", "poison"));
@@ -111,7 +109,7 @@ fn published_changes_between_held_ones_are_forgotten() {
 fn a_new_change_does_not_wait_until_all_refused_ones_have_been_tried() {
     let site = Site::with_faults();
     let host = site.first_host("");
-    refuse(&site, "poison");
+    site.refuse("poison");
     (0..110).for_each(|n| site.run(&host, |hive| hive.create(&format!("a.poison{n}"), &["x"])));
     host.publish();
     site.set_faults(Faults::default());
@@ -129,9 +127,66 @@ fn a_refused_count_of_reads_holds_up_only_later_reads() {
     let host = site.first_host("");
     site.run(&host, |hive| hive.create("a.t", &["x"]));
     let table = site.warehouse.lock().tables["a.t"].table.identity.clone();
-    refuse(&site, "readCount");
+    site.refuse("readCount");
     (0..2).for_each(|_| host.record(&Change::Read { table: table.clone() }));
     site.run(&host, |hive| hive.put_partitions("a.t", [1]));
     assert_eq!(host.publish(), 2);
     assert_eq!((host.status().backlog, host.status().refused), (2, 1));
+}
+
+#[test]
+fn without_ids_a_change_that_overtakes_a_refused_one_makes_no_second_entity() {
+    const POISON: &str = "hdfs://nn/a.poison";
+    type Statement = fn(&mut Warehouse) -> Change;
+    let poison: Statement = |hive| hive.set("a.t", "n", POISON);
+    let histories: [&[Statement]; 4] = [
+        &[|hive| hive.rename("a.t", "a.poison"), |hive| hive.set("a.poison", "n", 1)],
+        &[|hive| hive.rename("a.t", "a.poison"), |hive| hive.rename("a.poison", "a.u")],
+        &[|hive| hive.rename("a.t", "a.poison"), |hive| hive.rename("a.poison", "a.t")],
+        &[
+            poison,
+            |hive| hive.rename("a.t", "a.u"),
+            |hive| hive.set("a.u", "n", 1),
+            |hive| hive.rename("a.u", "a.v"),
+            |hive| hive.rename("a.v", "a.t"),
+        ],
+    ];
+    for (at, history) in histories.into_iter().enumerate() {
+        let site = Site::with_faults();
+        site.warehouse.lock().hides_ids = true;
+        let host = site.first_host("combwise.order.wait=0s");
+        site.run(&host, |hive| hive.create("a.t", &["x"]));
+        host.publish();
+        // Its GUID is refused as for a user who may create entities, and not change this one.
+        let guid = site.guid("hive_table", "a.t");
+        site.refuse(if at < 2 { &guid } else { POISON });
+        history.iter().for_each(|statement| site.run(&host, statement));
+        host.publish();
+        host.publish();
+        // Renaming it back mends the cause.
+        assert_eq!(host.status().backlog == 0, at == 2, "{at}");
+        site.set_faults(Faults::default());
+        host.publish();
+        assert_eq!(table_entities(&site), 1, "{at}");
+        site.assert_true(host.publisher().graph(), &at.to_string());
+    }
+}
+
+#[test]
+fn without_ids_a_rename_that_mends_a_refused_creation_clears_it() {
+    let site = Site::with_faults();
+    site.warehouse.lock().hides_ids = true;
+    let host = site.first_host("combwise.order.wait=0s");
+    site.refuse("hdfs://nn/a.poison");
+    site.run(&host, |hive| hive.create("a.poison", &["x"]));
+    site.run(&host, |hive| hive.rename("a.poison", "a.t"));
+    host.publish();
+    host.publish();
+    assert_eq!((host.status().backlog, table_entities(&site)), (0, 1));
+}
+
+/// How many tables Atlas has ever had.
+fn table_entities(site: &Site) -> usize {
+    let tables = site.fake().journal().into_iter().filter(|it| it.type_name == "hive_table");
+    tables.map(|it| it.guid).collect::<HashSet<_>>().len()
 }

@@ -132,3 +132,21 @@ fn an_atlas_that_is_configured_later_gets_old_lineage_but_no_old_states() {
     assert_eq!(site.guid("hive_table", "a.source"), source);
     assert_has_own_process(&site, &site.guid("hive_table", "a.v"));
 }
+
+#[test]
+fn a_pass_tries_only_some_of_the_lineage_that_waits() {
+    let site = Site::with_faults();
+    let hosts = [site.first_host(""), site.host("")];
+    site.commit(|hive| hive.create("a.source", &["x"]));
+    for _ in 0..130 {
+        create_view(&site, &hosts, 0);
+        site.commit(|hive| hive.drop_table("a.v"));
+    }
+    hosts[1].publish();
+    hosts[1].edit_catalog("UPDATE outbox SET due = sequence, attempts = 20");
+    hosts[1].publisher().drain().unwrap();
+    let catalog = rusqlite::Connection::open(&hosts[1].options.catalog).unwrap();
+    let tried = "SELECT count(*) FROM outbox WHERE attempts > 20";
+    assert_eq!(catalog.query_row(tried, [], |row| row.get(0)), Ok(100));
+    assert_eq!(hosts[1].status().waiting, 130);
+}

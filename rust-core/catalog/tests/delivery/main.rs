@@ -4,7 +4,9 @@
 mod faults;
 mod held;
 mod identity;
+mod interrupted;
 mod late_lineage;
+mod limits;
 mod lineage;
 mod repair;
 mod simulation;

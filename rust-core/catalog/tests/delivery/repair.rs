@@ -5,6 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use combwise_catalog::compare::{Kind, Object, Scope};
+use combwise_catalog::graph::Failure;
 use combwise_catalog::metastore::Reader;
 
 use crate::site::{Host, Site, eventually};
@@ -94,6 +95,31 @@ fn another_metastore_in_the_namespace_deletes_nothing() {
     site.warehouse.lock().uuid = "empty".to_owned();
     assert_eq!(site.sync(&site.host("")).unknown, 3);
     assert!(site.find("hive_table", "a.t").is_some() && site.find("hive_db", "b").is_some());
+}
+
+#[test]
+fn a_suspect_with_two_names_that_stay_in_doubt_is_cleared() {
+    let site = Site::with_faults();
+    let host = site.first_host("combwise.order.wait=3s");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    let suspect = |site: &Site| {
+        let table = &site.warehouse.lock().tables["a.t"].table.identity;
+        format!("INSERT INTO suspects VALUES ('{}', 0, 0)", serde_json::json!({"table": table}))
+    };
+    let with_two_names = suspect(&site);
+    site.commit(|hive| hive.rename("a.t", "a.u"));
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    let with_one_name = suspect(&site);
+    site.sync(&host);
+    // Another metastore lacks both tables, and may delete neither.
+    *site.warehouse.lock() = Default::default();
+    site.warehouse.lock().uuid = "other".to_owned();
+    host.edit_catalog(&with_one_name);
+    host.while_running(&site.warehouse, || {
+        thread::sleep(Duration::from_secs(2));
+        host.edit_catalog(&with_two_names);
+        eventually("both are cleared", || host.status().unverified == 0);
+    });
 }
 
 #[test]
@@ -295,6 +321,22 @@ fn a_table_that_was_moved_aside_is_dropped_if_its_drop_never_comes() {
     site.assert_true(host.publisher().graph(), "");
 }
 
+#[test]
+fn a_table_that_was_moved_aside_is_remembered_though_atlas_goes_away() {
+    let site = Site::with_faults();
+    let host = site.first_host("combwise.order.wait=0s");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    site.sync(&host);
+    site.commit(|hive| hive.drop_table("a.t"));
+    site.run(&host, |hive| hive.create("a.t", &["y"]));
+    let (new_column, gone) = (site.name("a.t.y"), Failure::Away("gone".into()));
+    let publisher = host.interrupted_by(move |entities| {
+        if entities.iter().any(|it| it.name == new_column) { Err(gone.clone()) } else { Ok(()) }
+    });
+    assert!(publisher.drain().is_err());
+    assert_eq!(host.status().unverified, 1);
+}
+
 /// A site where a column and a partition of `a.t` have been written while it was being dropped.
 fn with_strays() -> (Site, Host) {
     let site = Site::with_faults();
@@ -327,6 +369,47 @@ fn what_another_host_adds_to_a_table_during_its_drop_is_deleted_too() {
 }
 
 #[test]
+fn changes_that_race_with_another_hosts_drop_do_not_bring_the_table_back() {
+    for hides_ids in [false, true] {
+        let site = Site::with_faults();
+        site.warehouse.lock().hides_ids = hides_ids;
+        let (host, other) = (site.first_host("combwise.order.wait=0s"), site.host(""));
+        site.run(&host, |hive| hive.create("a.t", &["x"]));
+        host.publish();
+        site.run(&host, |hive| hive.alter("a.t", None, |it| it.columns.push(column("y"))));
+        site.run(&host, |hive| hive.set("a.t", "n", 1));
+        site.run(&host, |hive| hive.put_partitions("a.t", [1]));
+        site.run(&other, |hive| hive.drop_table("a.t"));
+        let publisher = host.interrupted_by(move |_| {
+            other.publish();
+            Ok(())
+        });
+        assert_eq!(publisher.drain().unwrap(), 3);
+        assert_eq!(site.find("hive_table", "a.t"), None);
+        assert_eq!(site.find("combwise_partition", "a.t/dt=1"), None);
+        host.while_running(&site.warehouse, || {
+            eventually("the check", || host.status().unverified == 0)
+        });
+        site.assert_true(host.publisher().graph(), "");
+    }
+}
+
+#[test]
+fn without_ids_a_rename_deletes_its_tables_twin_under_a_spare_name() {
+    let site = Site::with_faults();
+    site.warehouse.lock().hides_ids = true;
+    let (host, late) = (site.first_host("combwise.order.wait=0s"), site.host(""));
+    site.run(&late, |hive| hive.create("a.t", &["x"]));
+    site.run(&host, |hive| hive.rename("a.t", "a.u"));
+    site.run(&host, |hive| hive.create("a.t", &["y"]));
+    assert_eq!((host.publish(), late.publish()), (2, 1));
+    site.run(&host, |hive| hive.drop_table("a.t"));
+    site.run(&host, |hive| hive.rename("a.u", "a.t"));
+    host.publish();
+    site.assert_true(host.publisher().graph(), "");
+}
+
+#[test]
 fn strays_do_not_keep_a_renamed_table_from_their_names() {
     let (site, host) = with_strays();
     site.run(&host, |hive| hive.create("a.u", &["y"]));
@@ -334,4 +417,20 @@ fn strays_do_not_keep_a_renamed_table_from_their_names() {
     site.run(&host, |hive| hive.rename("a.u", "a.t"));
     assert_eq!(host.publish(), 3);
     site.assert_true(host.publisher().graph(), "");
+}
+
+#[test]
+fn strays_that_a_new_table_has_taken_over_are_not_deleted() {
+    let (site, host) = with_strays();
+    site.run(&host, |hive| hive.create("a.t", &["y"]));
+    site.run(&host, |hive| hive.put_partitions("a.t", [1]));
+    site.run(&host, |hive| hive.rename("a.t", "a.u"));
+    host.publish();
+    let entities =
+        || (site.guid("hive_column", "a.u.y"), site.guid("combwise_partition", "a.u/dt=1"));
+    let before = entities();
+    host.while_running(&site.warehouse, || {
+        eventually("the check", || host.status().unverified == 0)
+    });
+    assert_eq!(entities(), before);
 }

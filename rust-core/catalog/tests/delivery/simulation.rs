@@ -1,6 +1,8 @@
 //! Seeded histories of statements, delivered in seeded orders.
 
 use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
 
 use combwise_catalog::change::Change;
 use combwise_test_atlas::Faults;
@@ -194,36 +196,68 @@ fn one_sync_repairs_any_loss_and_knows_tables_by_their_id() {
     }
 }
 
+/// Gives each seed two hosts with some history, several seeds at once, as they mostly wait.
+fn on_two_hosts(quick: u64, test: impl Fn(&Site, &[Host; 2], StdRng, &str) + Sync) {
+    let run = |(mut random, hides_ids, seed): (StdRng, bool, String)| {
+        let site = Site::with_faults();
+        let hosts = [site.host("combwise.order.wait=2s"), site.host("combwise.order.wait=2s")];
+        site.sync(&hosts[1]);
+        begin(&site, &hosts[0], hides_ids, &mut random);
+        test(&site, &hosts, random, &seed);
+        assert_eq!(site.diff(&hosts[0]), [], "{seed}");
+        site.assert_true(hosts[0].publisher().graph(), &seed);
+    };
+    let seeds = Mutex::new(seeds(quick));
+    let next = || seeds.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        (0..16).for_each(|_| _ = scope.spawn(|| std::iter::from_fn(next).for_each(run)));
+    });
+}
+
+/// Runs both hooks during the statements, and then until they have nothing left to do.
+fn converge(site: &Site, hosts: &[Host; 2], seed: &str, statements: impl FnOnce()) {
+    hosts[0].while_running(&site.warehouse, || {
+        hosts[1].while_running(&site.warehouse, || {
+            statements();
+            eventually(seed, || {
+                hosts.iter().map(Host::status).all(|it| it.backlog + it.unverified == 0)
+            });
+        });
+    });
+}
+
 #[test]
 fn two_running_hooks_converge_by_themselves() {
-    std::thread::scope(|scope| {
-        for (mut random, hides_ids, seed) in seeds(4).take(16) {
-            scope.spawn(move || {
-                let site = Site::with_faults();
-                let hosts =
-                    [site.host("combwise.order.wait=2s"), site.host("combwise.order.wait=2s")];
-                site.sync(&hosts[1]);
-                begin(&site, &hosts[0], hides_ids, &mut random);
-                hosts[0].while_running(&site.warehouse, || {
-                    hosts[1].while_running(&site.warehouse, || {
-                        for _ in 0..60 {
-                            let host = hosts.choose(&mut random).unwrap();
-                            site.run(host, |hive| statement(hive, &mut random));
-                            std::thread::sleep(std::time::Duration::from_millis(
-                                random.random_range(0..40),
-                            ));
-                        }
-                        eventually(&seed, || {
-                            hosts.iter().map(Host::status).all(|it| it.backlog + it.unverified == 0)
-                        });
-                    });
-                });
-                assert_eq!(site.diff(&hosts[0]), [], "{seed}");
-                // Without ids, writes that race with a drop can leave parts that no table has.
-                if !hides_ids {
-                    site.assert_true(hosts[0].publisher().graph(), &seed);
+    on_two_hosts(4, |site, hosts, mut random, seed| {
+        converge(site, hosts, seed, || {
+            for _ in 0..60 {
+                site.run(hosts.choose(&mut random).unwrap(), |hive| statement(hive, &mut random));
+                std::thread::sleep(Duration::from_millis(random.random_range(0..40)));
+            }
+        });
+    });
+}
+
+#[test]
+fn a_host_that_publishes_between_anothers_reads_and_writes_leaves_nothing_behind() {
+    on_two_hosts(8, |site, hosts, mut random, seed| {
+        for _ in 0..4 {
+            for _ in 0..10 {
+                site.run(hosts.choose(&mut random).unwrap(), |hive| statement(hive, &mut random));
+            }
+            let first = random.random_range(0..2);
+            let (other, mut dice) = (Host::start(hosts[1 - first].options.clone()), random.clone());
+            let publisher = hosts[first].interrupted_by(move |_| {
+                if dice.random_bool(0.5) {
+                    other.publish();
                 }
+                Ok(())
             });
+            hosts[first].catalog.replay().unwrap();
+            publisher.drain().unwrap();
         }
+        // The tries above were not due, and must not lengthen the pauses.
+        hosts.iter().for_each(|host| host.edit_catalog("UPDATE outbox SET attempts = 0, due = 0"));
+        converge(site, hosts, seed, || {});
     });
 }

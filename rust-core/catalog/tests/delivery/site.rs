@@ -56,6 +56,11 @@ impl Site {
         self.fake().set_faults(faults).unwrap();
     }
 
+    /// Atlas refuses every write that holds this text.
+    pub fn refuse(&self, text: &str) {
+        self.set_faults(Faults { refuse_text: Some(text.to_owned()), ..Faults::default() });
+    }
+
     pub fn host(&self, properties: &str) -> Host {
         let TestAtlas { url, user, password, .. } = &self.atlas;
         self.embedded_host(&format!(

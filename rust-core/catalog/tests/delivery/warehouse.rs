@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use combwise_catalog::change::{Before, Change};
 use combwise_catalog::hive::{Column, Database, DatabaseName, Partition, Storage, Table, TableRef};
 use combwise_catalog::metastore::{Notification, Reader, Request};
+use combwise_catalog::names::other_catalog;
 use serde_json::{Value, json};
 
 /// A table of this name is listed, but asking for it fails.
@@ -212,7 +213,8 @@ impl Warehouse {
 }
 
 fn key(table: &TableRef) -> String {
-    format!("{}:{}.{}", table.catalog, table.database, table.name).replace("hive:", "")
+    let catalog = other_catalog(&table.catalog).map(|catalog| catalog + ":");
+    format!("{}{}.{}", catalog.unwrap_or_default(), table.database, table.name)
 }
 
 fn location(table: &Table, partition: &str) -> Option<String> {
