@@ -74,7 +74,8 @@ final class ColumnLineage {
   /** A table's come before those of the tables that it feeds. */
   List<Derivation> derivations() throws ReflectiveOperationException {
     List<Derivation> derivations = new ArrayList<>();
-    if (context.getOperationName().matches("CREATEVIEW|ALTERVIEW_AS")) {
+    String operation = context.getOperationName();
+    if (operation.equals("CREATEVIEW") || operation.equals("ALTERVIEW_AS")) {
       // In Hive 3.1 a view has no sink.
       add(derivations, view(), rowBefore(Integer.MAX_VALUE));
       return derivations;

@@ -58,7 +58,8 @@ final class Statement {
   }
 
   Statement(HookContext context) throws ReflectiveOperationException {
-    movesRows = !context.getOperationName().matches("CREATETABLE|ALTERTABLE.*");
+    String operation = context.getOperationName();
+    movesRows = !operation.equals("CREATETABLE") && !operation.startsWith("ALTERTABLE");
     context.getInputs().forEach(this::addInput);
     context.getOutputs().forEach(entity -> addOutput(entity, context));
     ColumnLineage lineage = new ColumnLineage(context);
