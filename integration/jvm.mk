@@ -41,7 +41,7 @@ test-hook: hook-tools $(call class_paths,$(HIVE)) ## Test the hook in Hive 4.1, 
 test-cluster: test-kills ## Run the slow tests of a cluster's failures
 
 test-kills: hook-tools $(call class_paths,$(HIVE))
-	$(call test_on,$(HIVE),-Dtest='KillTest#atRandomPoints' -Dcombwise.kills=$(KILLS))
+	$(call test_on,$(HIVE),-Dtest='KillTest#atRandomPoints' -Dcombwise.kills=$(KILLS) -Dcombwise.repair=$(REPAIR))
 
 test-matrix: hook-tools $(call schemas,4.2.0) $(JDKS)/jdk-8/bin/java $(JDKS)/jdk-21/bin/java $(call class_paths,$(MATRIX) hdfs) ## Test in Hive 3.1, 4.0 and 4.2 and Spark 3.5
 	$(call test_on,$(MATRIX))

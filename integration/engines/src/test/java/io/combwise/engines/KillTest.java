@@ -9,6 +9,7 @@ import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.apache.hadoop.hive.metastore.api.Table;
 import org.apache.thrift.transport.TTransportException;
 import org.junit.jupiter.api.Tag;
@@ -35,8 +36,13 @@ class KillTest {
     FROM_NOTIFICATIONS
   }
 
+  static Stream<Repair> chosenRepairs() {
+    String chosen = System.getProperty("combwise.repair", "");
+    return chosen.isEmpty() ? Stream.of(Repair.values()) : Stream.of(Repair.valueOf(chosen));
+  }
+
   @ParameterizedTest
-  @EnumSource
+  @MethodSource("chosenRepairs")
   void atRandomPoints(Repair repair) throws Exception {
     Random random = new Random(SEED);
     // Without ids, a rename that was missed cannot be told from a drop and a create.
