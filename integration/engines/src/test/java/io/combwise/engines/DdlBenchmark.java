@@ -10,12 +10,28 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Times DDL in four Hives that take turns: two without the hooks, whose difference is the noise,
- * and one each with Atlas up and down. Atlas is the fake, as a real one would take Hive's cores.
+ * Times DDL in one Hive, in turns: twice without the hooks, whose difference is the noise, and with
+ * them and Atlas up or down. Two JVMs would differ by more than the hooks cost. Atlas is the fake,
+ * as a real one would take Hive's cores.
  */
 final class DdlBenchmark {
   private static final int ROUNDS = Integer.getInteger("combwise.rounds", 200);
-  private static final int WARM_UP_ROUNDS = ROUNDS / 2;
+
+  /** Some seconds, so that the hook publishes and compares while statements are timed. */
+  private static final int TURN_ROUNDS = 20;
+
+  private static final int WARM_UP_ROUNDS = 2 * TURN_ROUNDS;
+
+  /** Each with its value when the hooks are off. */
+  private static final String[][] SWITCHES = {
+    {"hive.exec.post.hooks", ""},
+    {"hive.lineage.statement.filter", "NONE"},
+    {"hive.metastore.dml.events", "false"}
+  };
+
+  /** Five of the statements have a query event besides the metastore's. */
+  private static final int CHANGES_PER_ROUND = 14;
+
   private static final String COLUMNS =
       IntStream.range(0, 20).mapToObj(at -> "c" + at + " string").collect(Collectors.joining(", "));
 
@@ -32,23 +48,45 @@ final class DdlBenchmark {
     {"DROP TABLE", "DROP TABLE %1$s_new"}
   };
 
+  private static final String UP = "{}";
+
+  private static int tables;
+
   private DdlBenchmark() {}
 
-  /** One Hive, and its times by statement and round. */
+  /** One way to run the statements, and its times by statement and round. */
   private static final class Contestant {
     final double[][] millis = new double[STATEMENTS.length][ROUNDS];
-    final EngineProcess hive;
+    final boolean hooks;
+    final String faults;
 
-    Contestant(Engine engine, Site site, String name, boolean hooks) throws Exception {
-      // On disk, so that a commit of Hive's is as durable as one of ours.
-      String database = "jdbc:derby:" + site.directory.resolve("derby") + ";create=true";
-      HiveOptions options = site.options(name).database(database);
-      hive = site.start(engine, hooks ? options.hooks(site.catalog) : options);
+    Contestant(boolean hooks, String faults) {
+      this.hooks = hooks;
+      this.faults = faults;
     }
 
-    void play(int round) throws Exception {
+    void takeTurn(Site site, EngineProcess hive, int from, int to) throws Exception {
+      for (String[] each : SWITCHES) {
+        hive.run("SET " + each[0] + "=" + (hooks ? hive.setting(each[0]) : each[1]));
+      }
+      site.atlas.setFaults(faults);
+      long published = published(hive);
+      for (int round = from; round < to; round++) {
+        play(hive, round);
+      }
+      site.atlas.setFaults(UP);
+      // Or the publisher would slow the next turn, and flatter the hook.
+      site.awaitPublished(hive);
+      long changes = published(hive) - published;
+      HookBenchmark.require(
+          hooks ? changes >= (long) CHANGES_PER_ROUND * (to - from) : changes == 0,
+          "the hooks to record every statement when on and none when off, not " + changes);
+    }
+
+    private void play(EngineProcess hive, int round) throws Exception {
+      String table = (hooks ? SwitchedListener.HEARD : "p") + tables++;
       for (int at = 0; at < STATEMENTS.length; at++) {
-        String sql = String.format(STATEMENTS[at][1], "t" + (round + WARM_UP_ROUNDS));
+        String sql = String.format(STATEMENTS[at][1], table);
         long start = System.nanoTime();
         hive.run(sql);
         if (round >= 0) {
@@ -63,38 +101,34 @@ final class DdlBenchmark {
   }
 
   static void run(Engine engine) throws Exception {
-    try (Site first = new Site(Atlas.fake());
-        Site second = new Site(Atlas.fake());
-        Site up = new Site(Atlas.fake());
-        Site down = new Site(Atlas.fake())) {
-      down.atlas.setFaults("{'down': 'refuse'}");
-      Contestant publishing = new Contestant(engine, up, "up", true);
-      Contestant waiting = new Contestant(engine, down, "down", true);
+    try (Site site = new Site(Atlas.fake())) {
+      // On disk, so that a commit of Hive's is as durable as one of ours.
+      String database = "jdbc:derby:" + site.directory.resolve("derby") + ";create=true";
+      HiveOptions options = site.options("ddl").database(database).hooks(site.catalog);
+      options.set("hive.metastore.event.listeners", SwitchedListener.class.getName());
+      EngineProcess hive = site.start(engine, options);
+      site.awaitMirror(hive);
+      site.awaitPublished(hive);
       List<Contestant> all =
           Arrays.asList(
-              new Contestant(engine, first, "plain", false),
-              new Contestant(engine, second, "control", false),
-              publishing,
-              waiting);
+              new Contestant(false, UP),
+              new Contestant(false, UP),
+              new Contestant(true, UP),
+              new Contestant(true, "{'down': 'refuse'}"));
       List<Contestant> order = new ArrayList<>(all);
       Random random = new Random(1);
-      for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+      for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round += TURN_ROUNDS) {
         Collections.shuffle(order, random);
         for (Contestant contestant : order) {
-          contestant.play(round);
-          if (contestant == publishing) {
-            // Or its publisher would slow the next Hive, and flatter the hook.
-            up.awaitPublished(publishing.hive);
-          }
+          contestant.takeTurn(site, hive, round, Math.min(round + TURN_ROUNDS, ROUNDS));
         }
       }
-      long changes = (long) (WARM_UP_ROUNDS + ROUNDS) * STATEMENTS.length;
-      HookBenchmark.require(
-          Long.parseLong(publishing.hive.hookStatus().get("Published")) >= changes
-              && Long.parseLong(waiting.hive.hookStatus().get("Backlog")) >= changes,
-          "the hooks to record every statement");
       print(engine, all);
     }
+  }
+
+  private static long published(EngineProcess hive) throws Exception {
+    return Long.parseLong(hive.hookStatus().get("Published"));
   }
 
   private static void print(Engine engine, List<Contestant> all) {
