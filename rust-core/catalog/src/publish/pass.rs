@@ -310,11 +310,13 @@ fn cure(refused: &Pending, change: &Change, restatements: &Restatements) -> Opti
     let (name, old_name) = (refused.subjects.first(), refused.subjects.last());
     let cure: &Restatement = match (later(name).find(|it| it.drops), change) {
         (Some(drop), _) => drop,
-        (None, Change::Table { table, .. }) if table.identity.id.is_some() => later(name).last()?,
+        (None, Change::Table { table, .. }) if table.identity.id.is_some() => {
+            later(name).next_back()?
+        }
         // Without an id, only a change under the name that the graph has finds the table's entity.
         // Any other would make a second.
         (None, Change::Table { .. }) => {
-            let last = later(name).find(|it| it.renames).or_else(|| later(name).last())?;
+            let last = later(name).find(|it| it.renames).or_else(|| later(name).next_back())?;
             later(old_name).find(|it| it.sequence == last.sequence)?
         }
         (None, _) => return None,
