@@ -119,6 +119,7 @@ class HostTest {
     EngineProcess first = site.start(engine, host("first").serveDatabase(port));
     String shared = "jdbc:derby://" + Ports.LOOPBACK + ":" + port + "/" + derby;
     HiveOptions overNetwork = host("second").database(shared);
+    overNetwork.set("javax.jdo.option.ConnectionDriverName", "org.apache.derby.jdbc.ClientDriver");
     // Hive's hand-written SQL loses its savepoints in Derby's network driver.
     EngineProcess second =
         site.start(engine, overNetwork.set("hive.metastore.try.direct.sql", false));

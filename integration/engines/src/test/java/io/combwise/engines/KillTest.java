@@ -51,10 +51,13 @@ class KillTest {
       HiveOptions options = options(site, repair);
       EngineProcess hive = site.start(engine, options);
       int unrecorded = 0;
+      double longestRepair = 0;
       for (int kill = 1; kill <= KILLS; kill++) {
         // Most kills come while the last one is still being repaired.
         if (kill == 1 || random.nextInt(5) == 0) {
+          long start = System.nanoTime();
           site.awaitMirror(hive);
+          longestRepair = Math.max(longestRepair, HookBenchmark.secondsSince(start));
         }
         workload.run(hive, 1 + random.nextInt(5));
         EngineProcess doomed = hive;
@@ -72,8 +75,9 @@ class KillTest {
       workload.assertDelivered(site.atlas);
       site.assertEmptyDiff(hive);
       System.out.printf(
-          "%s, %s: %d kills in %d changes, %d of them between a commit and its record%n",
-          engine, repair, KILLS, workload.steps(), unrecorded);
+          "%s, %s: %d kills in %d changes, %d of them between a commit and its record;"
+              + " the longest repair took %.0f s%n",
+          engine, repair, KILLS, workload.steps(), unrecorded, longestRepair);
     }
   }
 

@@ -17,7 +17,8 @@ import org.junit.jupiter.api.function.Executable;
 
 /** An installation under test: an Atlas, a namespace of its own in it, and the Hives that write. */
 final class Site implements AutoCloseable {
-  private static final long PATIENCE_SECONDS = Long.getLong("combwise.patience", 120);
+  /** After a lost drop, a rename to its name and then the repair each wait a minute or more. */
+  private static final long PATIENCE_SECONDS = Long.getLong("combwise.patience", 300);
 
   final Atlas atlas;
   final Path directory = Files.createTempDirectory("combwise-site-");
