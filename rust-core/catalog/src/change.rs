@@ -6,6 +6,9 @@ use crate::hive::{Column, Database, DatabaseName, Partition, Table, TableRef, re
 use crate::lineage::Query;
 use crate::names::local_name;
 
+/// Starts the subject that is a table's id.
+const ID_MARK: char = '#';
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "snake_case")]
 pub enum Change {
@@ -137,6 +140,15 @@ impl Before {
     }
 }
 
+/// [`Change::subjects`] without the id.
+pub(crate) fn names_among(subjects: &[String]) -> &[String] {
+    let is_id = |it: &str| it.strip_prefix(ID_MARK).is_some_and(|id| id.parse::<i64>().is_ok());
+    match subjects {
+        [names @ .., last] if is_id(last) => names,
+        names => names,
+    }
+}
+
 impl Change {
     pub fn class(&self) -> Class {
         match self {
@@ -156,7 +168,8 @@ impl Change {
         matches!(self, Self::Query { query } if query.has_lineage())
     }
 
-    /// The names of its database or tables. Changes that share one are published in order.
+    /// The names of its database or tables, then the id of a table that it changes: a rename that
+    /// the log lacks gives the table another name. Changes that share one are published in order.
     pub fn subjects(&self) -> Vec<String> {
         let mut subjects = match self {
             Self::Database { database: Database { name, .. } }
@@ -164,6 +177,10 @@ impl Change {
             _ => self.tables().into_iter().map(local_name).collect(),
         };
         subjects.dedup();
+        if self.class().is_from_metastore() {
+            let id = self.tables().first().and_then(|table| table.id);
+            subjects.extend(id.map(|id| format!("{ID_MARK}{id}")));
+        }
         subjects
     }
 

@@ -8,7 +8,7 @@ use combwise_core::Result;
 
 use super::Publisher;
 use super::wave::{self, Item};
-use crate::change::{Change, Class};
+use crate::change::{Change, Class, names_among};
 use crate::clock::{Micros, is_far_ahead, micros, now};
 use crate::follow::{Applied, Outcome, Step, Target};
 use crate::graph::Failure;
@@ -284,7 +284,7 @@ impl Pass<'_> {
         settled: &mut Settled,
     ) -> Duration {
         if state == State::Refused && old.state != state {
-            let about = old.subjects.join(", ");
+            let about = names_among(&old.subjects).join(", ");
             log::warn!("change {} to {about} is set aside: {reason}", old.sequence);
         }
         let attempts = if old.state == state { old.attempts.saturating_add(1) } else { 1 };
@@ -307,7 +307,8 @@ fn cure(refused: &Pending, change: &Change, restatements: &Restatements) -> Opti
         let of_table = name.and_then(|name| restatements.get(name)).into_iter().flatten();
         of_table.filter(|it| it.sequence > refused.sequence)
     };
-    let (name, old_name) = (refused.subjects.first(), refused.subjects.last());
+    let names = names_among(&refused.subjects);
+    let (name, old_name) = (names.first(), names.last());
     let cure: &Restatement = match (later(name).find(|it| it.drops), change) {
         (Some(drop), _) => drop,
         (None, Change::Table { table, .. }) if table.identity.id.is_some() => {

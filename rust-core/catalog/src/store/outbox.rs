@@ -8,7 +8,7 @@ use rusqlite::{OptionalExtension, Row};
 use serde::Serialize;
 
 use super::{Catalog, Fact, Suspect};
-use crate::change::Class;
+use crate::change::{Class, names_among};
 use crate::clock::{Micros, now};
 
 const PAGE_ROWS: usize = 512;
@@ -177,7 +177,7 @@ impl Catalog {
         );
         let mut restatements = Restatements::new();
         for (tables, sequence, class) in self.named(rows)? {
-            let (drops, renames) = (class == Class::DropTable, tables.len() > 1);
+            let (drops, renames) = (class == Class::DropTable, names_among(&tables).len() > 1);
             let change = Restatement { sequence, drops, renames };
             tables.into_iter().for_each(|it| restatements.entry(it).or_default().push(change));
         }
@@ -219,7 +219,7 @@ impl Pending {
     }
 }
 
-fn lines(text: &str) -> Vec<String> {
+pub(super) fn lines(text: &str) -> Vec<String> {
     text.lines().map(str::to_owned).collect()
 }
 

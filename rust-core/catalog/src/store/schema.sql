@@ -1,7 +1,7 @@
 CREATE TABLE facts (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 INSERT INTO facts VALUES ('log', lower(hex(randomblob(8)))), ('log_bytes', 0);
 
--- The log. `subjects` holds the names of a change's tables, one on each line.
+-- The log. `subjects` holds the names of a change's tables, and `#` with an id, one on each line.
 CREATE TABLE changes (
   sequence INTEGER PRIMARY KEY AUTOINCREMENT,
   at INTEGER NOT NULL,

@@ -4,8 +4,9 @@ use combwise_core::{Result, bail};
 use rusqlite::OptionalExtension;
 use serde::Serialize;
 
+use super::outbox::lines;
 use super::{Catalog, Follower, Settled, State, Suspect};
-use crate::change::Class;
+use crate::change::{Class, names_among};
 use crate::clock::{MICROS_PER_SECOND, Micros, now};
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -91,7 +92,7 @@ impl Catalog {
                     age_seconds: age(row.get(1)?),
                     state: row.get(2)?,
                     change: row.get::<_, Class>(3)?.name(),
-                    subjects: row.get::<_, String>(4)?.lines().map(str::to_owned).collect(),
+                    subjects: names_among(&lines(&row.get::<_, String>(4)?)).to_vec(),
                     reason: row.get(5)?,
                 })
             },

@@ -231,7 +231,7 @@ fn a_damaged_change_is_set_aside_and_can_be_discarded() {
     let host = site.first_host("");
     site.run(&host, |hive| hive.create("a.t", &["x"]));
     site.run(&host, |hive| hive.create("a.u", &["x"]));
-    let damage = "UPDATE changes SET body = '{' WHERE subjects = 'a.t'";
+    let damage = "UPDATE changes SET body = '{' WHERE subjects LIKE 'a.t%'";
     rusqlite::Connection::open(&host.options.catalog).unwrap().execute_batch(damage).unwrap();
     assert_eq!(host.publish(), 1);
     let held = host.catalog.held(1).unwrap().remove(0);

@@ -190,3 +190,33 @@ fn table_entities(site: &Site) -> usize {
     let tables = site.fake().journal().into_iter().filter(|it| it.type_name == "hive_table");
     tables.map(|it| it.guid).collect::<HashSet<_>>().len()
 }
+
+#[test]
+fn nothing_overtakes_a_tables_waiting_changes_under_a_name_that_a_lost_rename_gave_it() {
+    for is_dropped in [false, true] {
+        let site = Site::with_faults();
+        let host = site.first_host("");
+        site.run(&host, |hive| hive.create("a.t", &["x"]));
+        site.run(&host, |hive| hive.create("a.u", &["x"]));
+        host.publish();
+        let late_drop = site.commit(|hive| hive.drop_table("a.u"));
+        site.run(&host, |hive| hive.rename("a.t", "a.u"));
+        site.run(&host, |hive| hive.set("a.u", "n", "accepted"));
+        site.commit(|hive| hive.rename("a.u", "a.v"));
+        site.commit(|hive| hive.set("a.v", "n", "later"));
+        if is_dropped {
+            site.run(&host, |hive| hive.drop_table("a.v"));
+        }
+        site.sync(&host);
+
+        let other = site.host("");
+        other.record(&late_drop);
+        other.publish();
+        host.publish();
+        let journal = site.fake().journal();
+        let numbers = journal.iter().filter_map(|it| it.attributes.get("parameters")?.get("n"));
+        assert!(numbers.into_iter().any(|n| n == "accepted"), "{is_dropped}");
+        site.sync(&host);
+        site.assert_true(host.publisher().graph(), "");
+    }
+}

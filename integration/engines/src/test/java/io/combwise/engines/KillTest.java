@@ -120,7 +120,8 @@ class KillTest {
 
   private HiveOptions options(Site site, Repair repair) throws Exception {
     String listeners = "io.combwise.engines.StallingListener,io.combwise.hook.MetastoreListener";
-    HiveOptions options = site.metastore("kills").set("hive.metastore.event.listeners", listeners);
+    HiveOptions options =
+        site.metastore("kills-" + repair).set("hive.metastore.event.listeners", listeners);
     if (repair == Repair.FROM_NOTIFICATIONS) {
       options.notificationLog();
     }
