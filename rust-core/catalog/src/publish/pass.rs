@@ -110,9 +110,9 @@ impl Pass<'_> {
         };
         let held =
             is_behind(&self.held) || pending.class == Class::Read && is_behind(&self.uncounted);
-        let awaits = is_behind(&self.awaited)
-            && !pending.class.restates_table()
-            && pending.class != Class::Query;
+        // A state may bring the table that is awaited.
+        let awaits =
+            is_behind(&self.awaited) && !matches!(pending.class, Class::Table | Class::Query);
         // A time far ahead was set before the clock was put back.
         let rests = (now() + 1..=now() + micros(LONGEST_PAUSE)).contains(&pending.due)
             || pending.lingers() && pending.due > self.last_retry;
@@ -198,9 +198,11 @@ impl Pass<'_> {
     }
 
     fn step<'a>(&self, item: &'a Item) -> Step<'a, Change> {
-        let Pending { sequence, at, repair, .. } = item.pending;
+        let Pending { sequence, at, repair, class, .. } = item.pending;
+        // Partitions outwait a later state of their table, which brings the table once it is overdue.
+        let waits = if class == Class::Partitions { 2 } else { 1 };
         let overdue = repair && self.publisher.hurried.get()
-            || self.has_waited(at, self.publisher.settings.order_wait);
+            || self.has_waited(at, self.publisher.settings.order_wait.saturating_mul(waits));
         let overtakes = self.let_through.contains(&sequence);
         Step { change: &item.change, sequence, at, repair, overdue, overtakes }
     }

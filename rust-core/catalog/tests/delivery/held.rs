@@ -220,3 +220,20 @@ fn nothing_overtakes_a_tables_waiting_changes_under_a_name_that_a_lost_rename_ga
         site.assert_true(host.publisher().graph(), "");
     }
 }
+
+#[test]
+fn a_partition_outwaits_the_change_that_brings_its_table_and_comes_before_the_drop() {
+    let site = Site::with_faults();
+    let host = site.first_host("combwise.order.wait=2s");
+    site.commit(|hive| hive.create("a.t", &["x"]));
+    site.run(&host, |hive| hive.put_partitions("a.t", [1]));
+    site.run(&host, |hive| hive.set("a.t", "n", 1));
+    site.run(&host, |hive| hive.drop_table("a.t"));
+    let publisher = host.publisher();
+    eventually("all is published", || {
+        host.catalog.replay().unwrap();
+        publisher.drain().is_ok() && host.status().backlog == 0
+    });
+    assert!(site.fake().journal().iter().any(|it| it.type_name == "combwise_partition"));
+    site.assert_true(publisher.graph(), "");
+}
