@@ -4,7 +4,7 @@ use bytesize::ByteSize;
 use combwise_core::filter::{Filter, Predicate};
 use combwise_core::{Context, Field, Result, bail, field_names, find_name};
 use combwise_jobs::words::counted;
-use combwise_scan::{Skipped, Table};
+use combwise_scan::{DEFAULT_PARTITION, Skipped, Table};
 use serde::Serialize;
 
 use crate::arguments::Common;
@@ -84,7 +84,11 @@ impl<'a> Narrowing<'a> {
                 };
                 format!("{what}, since it names columns that this table lacks.")
             });
-        partly.into_iter().chain(table.skipped().and_then(describe)).collect()
+        let names_default = |filter: &Filter| filter.to_string().contains(DEFAULT_PARTITION);
+        let default = (self.filter.as_ref().is_some_and(names_default)
+            && !table.partition_keys().is_empty())
+        .then(|| format!("a key of {DEFAULT_PARTITION} is null here; test it with IS NULL."));
+        partly.into_iter().chain(default).chain(table.skipped().and_then(describe)).collect()
     }
 }
 

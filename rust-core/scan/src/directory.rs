@@ -7,7 +7,8 @@ use percent_encoding::percent_decode_str;
 
 use crate::{Entry, Location, Storage, StoredFile, Tree};
 
-const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
+/// What stands for a null key in the name of a partition.
+pub const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 const UNION_PREFIX: &str = "HIVE_UNION_SUBDIR_";
 pub(crate) const MAX_DIRECTORY_DEPTH: usize = 32;
 const DATA_EXTENSIONS: [&str; 12] =

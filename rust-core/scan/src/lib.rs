@@ -19,7 +19,7 @@ mod text;
 use combwise_core::lock;
 
 pub use data_file::{Batch, BatchSink, DataFile, Extent};
-pub use directory::{Source, Warehouse};
+pub use directory::{DEFAULT_PARTITION, Source, Warehouse};
 pub use format::Format;
 pub use options::{DateOrder, TextOptions};
 pub use selection::{Selection, Skipped};

@@ -27,6 +27,14 @@ fn cat_filters_on_columns_that_it_does_not_print() {
 }
 
 #[test]
+fn the_name_of_the_default_partition_gets_a_hint() {
+    let folder =
+        Folder::with(&[("t/k=__HIVE_DEFAULT_PARTITION__/0", "n\n1\n"), ("t/k=a/0", "n\n2\n")]);
+    let outcome = folder.run("cat t --where k='__HIVE_DEFAULT_PARTITION__'");
+    assert!(outcome.messages.contains("test it with IS NULL"), "{}", outcome.messages);
+}
+
+#[test]
 fn a_profile_of_no_rows_keeps_its_columns() {
     let table = &warehouse().tables("w/sales --where day='2030-01-01'")[0];
     assert_eq!((&table["rows"], &table["skipped"]["partitions"]), (&json!(0), &json!(3)));
