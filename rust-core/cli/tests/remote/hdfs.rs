@@ -110,7 +110,7 @@ fn rows_equal_the_local_ones_through_a_failover_and_lost_datanodes() {
     let streamed = "/streamed/delta_1_2/bucket_00000";
     cluster.run(&["stream", &warehouse.path("shop.db/sales/place=a%2Fb/day=1/0"), streamed]);
     let mut cat = ann.combwise(&["cat", "hdfs://mini/streamed", "--assume-committed"]);
-    failed(cat.output().unwrap(), streamed, "a streaming writer holds this file open");
+    failed(cat.output().unwrap(), streamed, "a writer holds this file open");
 
     // The scan can go on only by asking the other NameNode where the blocks are now.
     let scan = ann.cat_during("hdfs://mini/w/orc", || {

@@ -204,8 +204,15 @@ impl HdfsFile {
         let opened = self.hdfs.client.read(&self.path).await;
         let reader = opened.map_err(|error| self.hdfs.explain(error))?;
         let length = reader.file_length();
-        if (length as u64) < self.size || failed.is_some_and(|old| old.file_length() != length) {
+        if failed.is_some_and(|old| old.file_length() != length) {
             return Err(changed());
+        }
+        // This length leaves out a block that is being written, which the crate cannot read.
+        if (length as u64) < self.size {
+            bail!(
+                "a writer holds this file open, or it has just been replaced; try again when it is \
+                 closed, or use cw_profile_table in Hive"
+            );
         }
         Ok(slot.insert(reader.into()).clone())
     }

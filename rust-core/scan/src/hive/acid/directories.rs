@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::{History, RowId, Snapshot};
 use crate::hive::files::{FileRef, files_under, is_visible, read_end};
 use crate::hive::piece::{Group, PlannedFile};
-use crate::{Entry, Location, Storage, orc};
+use crate::{Entry, Storage, orc};
 
 const FLUSH_LENGTH: &str = "_flush_length";
 const BUCKET_VERSION_1: i64 = 1 << 29;
@@ -166,16 +166,7 @@ fn flushed_files(storage: &Storage, directory: &Entry) -> Result<Vec<FileRef>> {
             let (size, end) = read_end(storage, companion, 16).context(|| &companion.location)?;
             // A number may be half written.
             let whole = &end[..end.len() - (size % 8) as usize];
-            let flushed = whole.last_chunk().map_or(0, |&number| u64::from_be_bytes(number));
-            // A NameNode lists an open file as of its first flush, which for a companion is a zero.
-            if flushed == 0 && file.size > Some(0) && matches!(file.location, Location::Remote(_)) {
-                bail!(
-                    "{}: a streaming writer holds this file open, so its committed rows cannot be \
-                     read here; wait for its batch to end, or use cw_profile_table in Hive",
-                    file.location
-                );
-            }
-            file.size = Some(flushed);
+            file.size = Some(whole.last_chunk().map_or(0, |&number| u64::from_be_bytes(number)));
         }
     }
     files_under(storage, data)
