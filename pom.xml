@@ -16,6 +16,7 @@
 
   <modules>
     <module>java-bindings</module>
+    <module>spark-source</module>
     <module>hive-udfs</module>
     <module>atlas-hook</module>
     <module>integration/engines</module>
@@ -79,9 +80,10 @@
                 <outputFile>${project.build.directory}/${bundle.name}.jar</outputFile>
                 <filters>
                   <filter>
-                    <artifact>io.combwise:combwise-bindings</artifact>
+                    <artifact>io.combwise:*</artifact>
                     <excludes>
-                      <exclude>META-INF/**</exclude>
+                      <exclude>META-INF/MANIFEST.MF</exclude>
+                      <exclude>META-INF/maven/**</exclude>
                     </excludes>
                   </filter>
                 </filters>

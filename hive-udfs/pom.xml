@@ -14,6 +14,13 @@
       <artifactId>combwise-bindings</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <!-- Only so that one jar serves Hive and Spark. -->
+    <dependency>
+      <groupId>io.combwise</groupId>
+      <artifactId>combwise-spark-source</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
     <!-- The oldest Hive that has every type. Spark's older copy shares all but its dates. -->
     <dependency>
       <groupId>org.apache.hive</groupId>
@@ -41,6 +48,12 @@
       <exclusions>
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.antlr</groupId>
+      <artifactId>antlr-runtime</artifactId>
+      <version>3.5.2</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

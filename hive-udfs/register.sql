@@ -11,3 +11,5 @@ CREATE TEMPORARY FUNCTION cw_jaccard AS 'io.combwise.hive.Jaccard';
 CREATE TEMPORARY FUNCTION cw_cosine AS 'io.combwise.hive.Cosine';
 CREATE TEMPORARY FUNCTION cw_jaro_winkler AS 'io.combwise.hive.JaroWinkler';
 CREATE TEMPORARY FUNCTION cw_levenshtein AS 'io.combwise.hive.Levenshtein';
+CREATE TEMPORARY FUNCTION cw_scan_profile AS 'io.combwise.hive.ScanProfile';
+CREATE TEMPORARY FUNCTION cw_scan_summaries AS 'io.combwise.hive.ScanSummaries';

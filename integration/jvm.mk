@@ -16,7 +16,7 @@ class_paths = $(1:%=$(JVM_BUILD)/%.classpath)
 test_on = $(JVM_MVN) -pl integration/engines test -Dcombwise.root="$(CURDIR)" \
 	-Dcombwise.jdks="$(JDKS)" -Dcombwise.engines="$(1)" $(2)
 
-.PHONY: jar launchers test-java test-tables hook-tools test-hook test-cluster test-kills test-matrix demo-hive bench-sql lint-java
+.PHONY: jar launchers test-java test-tables hook-tools test-hook test-cluster test-kills test-matrix demo-hive bench-sql bench-scans lint-java
 
 jar: ## Build hive-udfs/target/combwise.jar and atlas-hook/target/combwise-hook.jar
 	@cargo build --release --locked $(PRODUCTS)
@@ -25,7 +25,7 @@ jar: ## Build hive-udfs/target/combwise.jar and atlas-hook/target/combwise-hook.
 launchers: jar
 	@$(JVM_MVN) -q -pl integration/engines compile >&2
 
-test-java: jar $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive 4.1 and Spark 4
+test-java: jar $(call schemas,4.1.0) $(call class_paths,$(ENGINES)) ## Test the jar, alone and in Hive 4.1 and Spark 4
 	$(JVM_MVN) -pl hive-udfs,atlas-hook -am test
 	$(call test_on,$(ENGINES),-DexcludedGroups=hook$(COMMA)tables)
 
@@ -52,6 +52,12 @@ demo-hive: launchers combwise $(call class_paths,hive-4.1) ## Start Hive on the 
 bench-sql: launchers $(call class_paths,$(ENGINES)) ## Time cw_profile_table against built-in aggregates
 	@$(JVM_RUN) io.combwise.engines.SqlBenchmark "$(BENCH_DATA)/orc-zstd" "$(ENGINES)" \
 		$(or $(BENCH_SQL_TABLES),store_sales customer)
+
+bench: bench-scans
+
+bench-scans: launchers $(call class_paths,$(ENGINES)) ## Time the Spark formats and cw_scan_profile against the engines' own
+	@$(JVM_RUN) io.combwise.engines.ScansBenchmark "$(BENCH_DATA)/orc-zstd" "$(ENGINES)" \
+		$(or $(BENCH_SQL_TABLES),store_sales customer events)
 
 lint-java: ## Check the format of the Java code
 	$(MVN) -q spotless:check

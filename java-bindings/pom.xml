@@ -11,6 +11,7 @@
   <properties>
     <!-- Where Cargo left the native library. -->
     <native.directory>${project.basedir}/../target/release</native.directory>
+    <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED</argLine>
   </properties>
 
   <dependencies>
@@ -41,6 +42,19 @@
       <exclusions>
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
+    </dependency>
+    <!-- Arrow's own importer checks what BatchScan exports. -->
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-c-data</artifactId>
+      <version>19.0.0</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.arrow</groupId>
+      <artifactId>arrow-memory-unsafe</artifactId>
+      <version>19.0.0</version>
+      <scope>test</scope>
     </dependency>
   </dependencies>
 

@@ -192,7 +192,7 @@ pub struct Common {
 #[command(next_help_heading = "Delimited text (worked out from the file unless given)")]
 struct Text {
     /// The separator: one character, "tab", or a code such as \x01
-    #[arg(long, value_name = "CHAR", value_parser = delimiter)]
+    #[arg(long, value_name = "CHAR", value_parser = TextOptions::parse_delimiter)]
     delimiter: Option<u8>,
 
     /// The character encoding, such as utf-8, utf-16le or windows-1252
@@ -286,18 +286,4 @@ fn memory(text: &str) -> Result<usize, String> {
         Ok(size) if size >= MIN_MEMORY => Ok(usize::try_from(size.as_u64()).unwrap_or(usize::MAX)),
         _ => Err(format!("give a size of at least {MIN_MEMORY}, such as 512MiB or 4GiB")),
     }
-}
-
-fn delimiter(text: &str) -> Result<u8, String> {
-    let byte = match text.as_bytes() {
-        [byte] => Some(*byte),
-        b"tab" | br"\t" => Some(b'\t'),
-        [b'\\', b'x', ..] => u8::from_str_radix(&text[2..], 16).ok(),
-        [b'\\', ..] => u8::from_str_radix(&text[1..], 8).ok(),
-        _ => None,
-    };
-    let usable = byte.filter(|byte| byte.is_ascii() && !b"\"\r\n".contains(byte));
-    usable.ok_or_else(|| {
-        r#"give one ASCII character other than a quote, "tab", or a code such as \x01"#.to_owned()
-    })
 }

@@ -4,10 +4,10 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 
 use combwise_core::joins::WordNet;
-use combwise_core::{Context, Error, Result};
+use combwise_core::{Context, Error, Result, bail, select_columns};
 use combwise_jobs::words::counted;
-use combwise_jobs::{JoinOptions, ProfileOptions, RowFormat, write_rows};
-use combwise_scan::Table;
+use combwise_jobs::{JoinOptions, ProfileOptions, RowFormat, TableProfile, write_rows};
+
 use serde::Serialize;
 
 use crate::arguments::{
@@ -17,7 +17,7 @@ use crate::narrowing::{Narrowing, TableSkipped};
 use crate::output::Output;
 use crate::progress::Bar;
 use crate::report::{self, Graph, JoinReport, Report, TableError};
-use crate::sources::{Input, Inputs};
+use crate::sources::{Input, Inputs, Opened};
 use crate::tell;
 
 /// A table or column that cannot be read does not stop the others: its error is returned.
@@ -27,7 +27,7 @@ pub fn profile(arguments: &Profile, memory: usize) -> Result<Vec<String>> {
     let output = open_output(common, &arguments.tables)?;
     let read = each_table(&arguments.tables, common, |table, columns, bar| {
         let options = ProfileOptions { columns, memory, correlations: arguments.correlations };
-        combwise_jobs::profile(&table, &options, bar)
+        profile_of(&table, &options, bar)
     })?;
     let report = Report { tables: read.tables, errors: read.errors };
     if !report.tables.is_empty() {
@@ -53,7 +53,7 @@ pub fn joins(arguments: &Joins, memory: usize) -> Result<Vec<String>> {
     let (output, wordnet) =
         (open_output(common, &arguments.tables)?, read_wordnet(arguments.wordnet.as_deref())?);
     let read = each_table(&arguments.tables, common, |table, columns, _| {
-        table.select(&columns).map(|columns| (table, columns))
+        select(&table, &columns).map(|columns| (table, columns))
     })?;
     let (tables, columns): (Vec<_>, Vec<_>) = read.tables.into_iter().unzip();
     let options = JoinOptions {
@@ -64,6 +64,12 @@ pub fn joins(arguments: &Joins, memory: usize) -> Result<Vec<String>> {
         wordnet,
         new_tables: read.new_tables,
     };
+    if tables.iter().any(|table| matches!(table, Opened::Summary(_))) {
+        tell(
+            "note: summaries hold no rows, so keys of several columns are not looked for in them.",
+        );
+    }
+    let tables: Vec<_> = tables.iter().map(Opened::table).collect();
     let found = combwise_jobs::joins(&tables, &options, &Bar::new(true))?;
     let of_columns = found.errors.iter().map(|(table, error)| report::column_message(table, error));
     let errors: Vec<String> =
@@ -91,7 +97,7 @@ pub fn unions(arguments: &Unions, memory: usize) -> Result<Vec<String>> {
         (open_output(common, &arguments.tables)?, read_wordnet(arguments.wordnet.as_deref())?);
     let read = each_table(&arguments.tables, common, |table, columns, bar| {
         let options = ProfileOptions { columns, memory, correlations: false };
-        combwise_jobs::profile(&table, &options, bar)
+        profile_of(&table, &options, bar)
     })?;
     let unions = combwise_jobs::unions(&read.tables, read.new_tables, wordnet.as_ref());
     let report = Report { tables: read.tables, errors: read.errors };
@@ -126,7 +132,7 @@ pub fn cat(arguments: &Cat) -> Result<()> {
     let narrowing = Narrowing::new(common, false)?;
     let input = Input::single(&arguments.source, common)?;
     let opened = bar.waiting(&format!("Opening {}", input.name()), || {
-        input.open(common, &narrowing, &mut Vec::new())
+        input.open_rows(common, &narrowing, &mut Vec::new())
     })?;
     let Some(mut table) = opened else { return Ok(()) };
     narrowing.filter(&mut table)?;
@@ -149,6 +155,20 @@ pub fn cat(arguments: &Cat) -> Result<()> {
     written
 }
 
+fn select(opened: &Opened, names: &[String]) -> Result<Vec<usize>> {
+    select_columns(opened.table().name(), opened.table().columns(), names)
+}
+
+fn profile_of(opened: &Opened, options: &ProfileOptions, bar: &Bar) -> Result<TableProfile> {
+    match opened {
+        Opened::Rows(table) => combwise_jobs::profile(table, options, bar),
+        Opened::Summary(_) if options.correlations => {
+            bail!("{}: a summary holds no rows to find correlations in", opened.table().name())
+        }
+        Opened::Summary(summary) => summary.profile(&select(opened, &options.columns)?),
+    }
+}
+
 struct Read<T> {
     tables: Vec<T>,
     /// How many of the first tables are new to the warehouse, if both were given.
@@ -161,7 +181,7 @@ struct Read<T> {
 fn each_table<T>(
     tables: &Tables,
     common: &Common,
-    work: impl Fn(Table, Vec<String>, &Bar) -> Result<T>,
+    work: impl Fn(Opened, Vec<String>, &Bar) -> Result<T>,
 ) -> Result<Read<T>> {
     let inputs = Inputs::find(&tables.sources, tables.warehouse.as_deref(), common)?;
     let all: Vec<&Input> = inputs.named.iter().chain(&inputs.others).collect();
@@ -174,7 +194,8 @@ fn each_table<T>(
     let early = all.iter().filter(|_| narrowing.is_given()).map(|input| open(input, &mut notes));
     let early: Vec<_> = early.collect();
     if early.iter().all(Result::is_ok) {
-        narrowing.check(&early.iter().flatten().flatten().collect::<Vec<_>>())?;
+        narrowing
+            .check(&early.iter().flatten().flatten().map(Opened::table).collect::<Vec<_>>())?;
     }
     let mut early = early.into_iter();
     let mut read =
@@ -182,16 +203,18 @@ fn each_table<T>(
     for (at, input) in all.iter().enumerate() {
         let name = input.name();
         let result = early.next().unwrap_or_else(|| open(input, &mut notes)).and_then(|table| {
-            let Some(mut table) = table else { return Ok(None) };
-            let Some(columns) = narrowing.columns_of(&table) else {
+            let Some(mut opened) = table else { return Ok(None) };
+            let Some(columns) = narrowing.columns_of(opened.table()) else {
                 notes.push(format!("note: {name} is left out, since it has none of --columns."));
                 return Ok(None);
             };
-            narrowing.filter(&mut table)?;
-            let of_table = table.notes().iter().cloned().chain(narrowing.notes(&table));
-            notes.extend(of_table.map(|note| format!("note: {name}: {note}")));
-            read.skipped.extend(TableSkipped::of(&table));
-            work(table, columns, &bar).map(Some)
+            if let Opened::Rows(table) = &mut opened {
+                narrowing.filter(table)?;
+                let of_table = table.notes().iter().cloned().chain(narrowing.notes(table));
+                notes.extend(of_table.map(|note| format!("note: {name}: {note}")));
+                read.skipped.extend(TableSkipped::of(table));
+            }
+            work(opened, columns, &bar).map(Some)
         });
         match result {
             Ok(result) => read.tables.extend(result),

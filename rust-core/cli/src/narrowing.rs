@@ -3,6 +3,7 @@
 use bytesize::ByteSize;
 use combwise_core::filter::{Filter, Predicate};
 use combwise_core::{Context, Field, Result, bail, field_names, find_name};
+use combwise_jobs::Searched;
 use combwise_jobs::words::counted;
 use combwise_scan::{DEFAULT_PARTITION, Skipped, Table};
 use serde::Serialize;
@@ -47,11 +48,11 @@ impl<'a> Narrowing<'a> {
     }
 
     /// Fails for a name that is of no use to any table.
-    pub fn check(&self, tables: &[&Table]) -> Result<()> {
+    pub fn check(&self, tables: &[&dyn Searched]) -> Result<()> {
         if !self.several_tables || tables.is_empty() {
             return Ok(());
         }
-        let is_unknown = |name: &&String| !tables.iter().any(|table| has(table, name));
+        let is_unknown = |name: &&String| !tables.iter().any(|&table| has(table, name));
         if let Some(name) = self.columns.iter().find(is_unknown) {
             bail!("--columns: no table has a column {name}");
         }
@@ -60,7 +61,7 @@ impl<'a> Narrowing<'a> {
     }
 
     /// The wanted columns of a table, where none means all. `None` if the table is left out.
-    pub fn columns_of(&self, table: &Table) -> Option<Vec<String>> {
+    pub fn columns_of(&self, table: &dyn Searched) -> Option<Vec<String>> {
         let wanted = self.columns.iter().filter(|name| !self.several_tables || has(table, name));
         Some(wanted.cloned().collect::<Vec<_>>())
             .filter(|wanted| !wanted.is_empty() || self.columns.is_empty())
@@ -98,7 +99,7 @@ impl TableSkipped {
     }
 }
 
-fn has(table: &Table, name: &str) -> bool {
+fn has(table: &dyn Searched, name: &str) -> bool {
     find_name(field_names(table.columns()).into_iter(), name).is_some()
 }
 

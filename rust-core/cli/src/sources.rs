@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use combwise_core::{Error, Result, bail};
-use combwise_scan::hive::Piece;
+use combwise_jobs::{SavedSummary, Searched};
 use combwise_scan::{Location, Source, Storage, Table, Warehouse};
 
 use crate::arguments::Common;
@@ -33,6 +33,20 @@ pub struct HiveTable {
     table: String,
     /// Only its database was named.
     is_implied: bool,
+}
+
+pub enum Opened {
+    Rows(Table),
+    Summary(SavedSummary),
+}
+
+impl Opened {
+    pub fn table(&self) -> &dyn Searched {
+        match self {
+            Self::Rows(table) => table,
+            Self::Summary(summary) => summary,
+        }
+    }
 }
 
 struct Finder<'a> {
@@ -152,8 +166,29 @@ impl Input {
         }
     }
 
-    /// `None`, with a note, for a view or the like of which only the database was named.
+    /// As [`Self::open_rows`], but it also takes a summary file.
     pub fn open(
+        &self,
+        common: &Common,
+        narrowing: &Narrowing,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Opened>> {
+        match self {
+            Self::Path(source) if source.is_summary() => {
+                if common.filter.is_some() {
+                    bail!(
+                        "{}: a summary holds no rows for --where to choose from",
+                        source.location
+                    );
+                }
+                Ok(Some(Opened::Summary(SavedSummary::open(source)?)))
+            }
+            _ => Ok(self.open_rows(common, narrowing, notes)?.map(Opened::Rows)),
+        }
+    }
+
+    /// `None`, with a note, for a view or the like of which only the database was named.
+    pub fn open_rows(
         &self,
         common: &Common,
         narrowing: &Narrowing,
@@ -161,13 +196,7 @@ impl Input {
     ) -> Result<Option<Table>> {
         match self {
             Self::Path(source) => {
-                let options = common.text_options();
-                if common.assume_committed
-                    && let Some(piece) = Piece::of_committed(source, &options)?
-                {
-                    return piece.open(&source.storage).map(Some);
-                }
-                Table::open(source, &options).map(Some)
+                source.open(&common.text_options(), common.assume_committed).map(Some)
             }
             Self::Hive(HiveTable { metastore, storage, database, table, is_implied }) => {
                 let (mut description, lease) = metastore.describe(database, table)?;

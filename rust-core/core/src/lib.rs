@@ -15,6 +15,7 @@ mod summary;
 mod sync;
 mod tally;
 mod types;
+mod uniform;
 mod value;
 
 pub use cells::Cells;
@@ -26,5 +27,7 @@ pub use summary::Summary;
 pub use sync::lock;
 pub use types::{
     Field, HiveType, MAX_DECIMAL_PRECISION, MAX_TYPE_DEPTH, field_names, find_name, match_names,
+    select_columns,
 };
+pub use uniform::{Consumer, structure};
 pub use value::NANOS_PER_SECOND;

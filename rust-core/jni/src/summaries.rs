@@ -1,11 +1,12 @@
 //! `io.combwise.bindings.Summaries`.
 
 use combwise_core::{HiveType, Summary};
-use jni::objects::{JByteArray, JClass, JObjectArray};
+use jni::objects::{JByteArray, JClass};
 use jni::sys::{jint, jlong};
 use jni::{Env, EnvUnowned};
 use serde_json::Value;
 
+use crate::arrays::{Arrays, read_one};
 use crate::guard::{Fallible, guard};
 use crate::{batch, result};
 
@@ -19,23 +20,17 @@ extern "system" fn Java_io_combwise_bindings_Summaries_fold<'local>(
     hive_type: JByteArray<'local>,
     batch: JByteArray<'local>,
     length: jint,
-    summaries: JObjectArray<'local, JByteArray<'local>>,
+    summaries: Arrays<'local>,
     budget: jlong,
 ) -> JByteArray<'local> {
     guard(env, |env| {
         let budget = usize::try_from(budget)?;
         let mut values = env.convert_byte_array(&batch)?;
         values.truncate(usize::try_from(length)?);
-        let mut total = batch::summarize(&read_type(env, &hive_type)?, &values)?;
-        total.fit(budget);
-        for at in 0..summaries.len(env)? {
-            let element = summaries.get_element(env, at)?;
-            let summary = Summary::from_bytes(&env.convert_byte_array(&element)?)?;
-            env.delete_local_ref(element);
-            total.merge(summary)?;
-            total.fit(budget);
-        }
-        Ok(env.byte_array_from_slice(&serialize(total, budget))?)
+        let own = batch::summarize(&read_type(env, &hive_type)?, &values)?;
+        let mut total = merge(env, own, &summaries, budget)?;
+        // A quarter of the budget is left for the batch and the newer summaries that Java holds.
+        Ok(env.byte_array_from_slice(&total.to_bytes_within(budget / 4 * 3))?)
     })
 }
 
@@ -57,14 +52,31 @@ extern "system" fn Java_io_combwise_bindings_Summaries_describe<'local>(
     })
 }
 
-/// A quarter of the budget is left for the batch and the newer summaries that Java holds.
-fn serialize(mut summary: Summary, budget: usize) -> Vec<u8> {
-    let (bytes, limit) = (summary.to_bytes(), budget / 4 * 3);
-    if bytes.len() <= limit {
-        return bytes;
+#[unsafe(no_mangle)]
+extern "system" fn Java_io_combwise_bindings_Summaries_describeAll<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    name: JByteArray<'local>,
+    summaries: Arrays<'local>,
+    budget: jlong,
+    result_type: JByteArray<'local>,
+) -> JByteArray<'local> {
+    guard(env, |env| {
+        let total = merge(env, Summary::new(&HiveType::Void), &summaries, budget.try_into()?)?;
+        let profiles = total.profile(&String::from_utf8(env.convert_byte_array(&name)?)?);
+        let result_type = read_type(env, &result_type)?;
+        let result = result::encode(&serde_json::to_value(profiles)?, &result_type)?;
+        Ok(env.byte_array_from_slice(&result)?)
+    })
+}
+
+fn merge(env: &mut Env, mut total: Summary, others: &Arrays, budget: usize) -> Fallible<Summary> {
+    total.fit(budget);
+    for at in 0..others.len(env)? {
+        total.merge(Summary::from_bytes(&read_one(env, others, at)?)?)?;
+        total.fit(budget);
     }
-    summary.fit(limit);
-    summary.to_bytes()
+    Ok(total)
 }
 
 pub fn read_type(env: &Env, spelling: &JByteArray) -> Fallible<HiveType> {

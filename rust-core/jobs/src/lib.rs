@@ -8,6 +8,9 @@ mod findings;
 mod joins;
 mod profile;
 mod rows;
+mod saved;
+mod searched;
+pub mod spread;
 mod sql;
 mod summarize;
 mod unions;
@@ -20,6 +23,8 @@ pub use findings::{Finding, Severity};
 pub use joins::{Header, Join, JoinOptions, Joins, Side, joins};
 pub use profile::{ColumnError, ColumnKinds, ProfileOptions, TableProfile, profile};
 pub use rows::{RowFormat, write_rows};
+pub use saved::SavedSummary;
+pub use searched::Searched;
 pub use unions::{Union, unions};
 
 /// Hears how a job is getting on. `()` ignores it.
@@ -28,6 +33,11 @@ pub trait Progress: Sync {
     fn start(&self, _step: &str, _total: u64) {}
 
     fn advance(&self, _units: u64) {}
+
+    /// Whether no one waits for the result any longer.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
 }
 
 impl Progress for () {}

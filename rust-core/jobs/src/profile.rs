@@ -6,10 +6,10 @@ use combwise_core::{ColumnProfile, Field, HiveType, Result};
 use combwise_scan::{Skipped, Table};
 use serde::Serialize;
 
-use crate::Progress;
 use crate::correlate::{ColumnCorrelation, correlate};
 use crate::findings::{Finding, findings};
 use crate::summarize::summarize;
+use crate::{Progress, Searched};
 
 const READER_BYTES: usize = 160 << 20;
 
@@ -28,7 +28,7 @@ impl Default for ProfileOptions {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct TableProfile {
     pub name: String,
     #[serde(skip)]
@@ -101,22 +101,39 @@ pub fn profile(
     let correlations =
         options.correlations.then(|| correlate(table, &readable, budget, progress)).transpose()?;
     let formats: BTreeSet<_> = table.files().map(|(_, format)| format).collect();
+    let profile = TableProfile::of(table, &selected, columns, correlations);
     Ok(TableProfile {
-        name: table.name().to_owned(),
-        sql_name: table.sql_name().to_vec(),
-        rows: columns.first().map_or_else(|| count_rows(table), |column| Ok(column.rows))?,
+        rows: if profile.columns.is_empty() { count_rows(table)? } else { profile.rows },
         bytes: table.files().map(|(file, _)| file.size()).sum(),
         files: table.files().len(),
         formats: formats.iter().map(ToString::to_string).collect(),
         skipped: table.skipped(),
         partition_keys: table.partition_keys().iter().map(|key| key.name.clone()).collect(),
-        column_kinds: ColumnKinds::of(selected.iter().map(|&at| &table.columns()[at])),
-        findings: findings(&columns, correlations.as_deref().unwrap_or_default()),
-        columns,
-        correlations,
         notes: table.notes().to_vec(),
         errors,
+        ..profile
     })
+}
+
+impl TableProfile {
+    /// All that follows from the columns' profiles, and nothing about files.
+    pub(crate) fn of(
+        table: &dyn Searched,
+        selected: &[usize],
+        columns: Vec<ColumnProfile>,
+        correlations: Option<Vec<ColumnCorrelation>>,
+    ) -> Self {
+        Self {
+            name: table.name().to_owned(),
+            sql_name: table.sql_name().to_vec(),
+            rows: columns.first().map_or(0, |column| column.rows),
+            column_kinds: ColumnKinds::of(selected.iter().map(|&at| &table.columns()[at])),
+            findings: findings(&columns, correlations.as_deref().unwrap_or_default()),
+            columns,
+            correlations,
+            ..Self::default()
+        }
+    }
 }
 
 fn count_rows(table: &Table) -> Result<u64> {

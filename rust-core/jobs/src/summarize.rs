@@ -135,7 +135,7 @@ impl<'a> Scan<'a> {
                 while let Some(&split) =
                     self.splits.get(group.next_split.fetch_add(1, Ordering::Relaxed))
                 {
-                    self.read(group, split);
+                    self.read(group, split, progress);
                     progress.advance(split.bytes);
                     if group.unfinished_splits.fetch_sub(1, Ordering::AcqRel) == 1 {
                         finish_group(group);
@@ -146,7 +146,10 @@ impl<'a> Scan<'a> {
         results.into_iter().filter_map(OnceLock::into_inner).collect()
     }
 
-    fn read(&self, group: &Group, split: Split) {
+    fn read(&self, group: &Group, split: Split, progress: &dyn Progress) {
+        if progress.is_cancelled() {
+            group.error.get_or_init(|| Error::new("the scan was cancelled"));
+        }
         if group.error.get().is_some() {
             return;
         }

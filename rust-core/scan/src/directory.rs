@@ -11,8 +11,22 @@ use crate::{Entry, Location, Storage, StoredFile, Tree};
 pub const DEFAULT_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 const UNION_PREFIX: &str = "HIVE_UNION_SUBDIR_";
 pub(crate) const MAX_DIRECTORY_DEPTH: usize = 32;
-const DATA_EXTENSIONS: [&str; 12] =
-    ["csv", "tsv", "psv", "txt", "dat", "tbl", "json", "jsonl", "ndjson", "orc", "parquet", "gz"];
+const SUMMARY_EXTENSION: &str = "cws";
+const DATA_EXTENSIONS: [&str; 13] = [
+    "csv",
+    "tsv",
+    "psv",
+    "txt",
+    "dat",
+    "tbl",
+    "json",
+    "jsonl",
+    "ndjson",
+    "orc",
+    "parquet",
+    "gz",
+    SUMMARY_EXTENSION,
+];
 const CODEC_EXTENSIONS: [&str; 4] = ["snappy", "zstd", "zlib", "lz4"];
 
 /// Where a table is, and what it is called.
@@ -53,6 +67,11 @@ impl Source {
         Self::named(storage, location, is_directory)
     }
 
+    /// Whether it is named as a saved summary is, which holds no rows.
+    pub fn is_summary(&self) -> bool {
+        is_summary(&self.location)
+    }
+
     fn named(storage: &Storage, location: Location, is_directory: bool) -> Self {
         // `.` and `..` have no name until they are resolved.
         let mut name = (location.file_name().map(String::from))
@@ -82,6 +101,13 @@ impl Source {
             files.push(Listed { file: self.storage.file_of(&entry)?, partition: Vec::new() });
         }
         files.retain(|listed| listed.file.size() > 0);
+        if let Some(Listed { file, .. }) =
+            files.iter().find(|listed| is_summary(listed.file.location()))
+        {
+            bail!(
+                "{file}: a summary holds no rows; name it, or its directory with --warehouse, to combwise profile, joins or unions"
+            );
+        }
         Ok(files)
     }
 }
@@ -197,6 +223,10 @@ pub(crate) fn is_transactional(name: &str) -> bool {
 fn is_visible(entry: &Entry) -> bool {
     let name = entry.name();
     !name.starts_with('.') && (!name.starts_with('_') || name.contains('='))
+}
+
+fn is_summary(location: &Location) -> bool {
+    location.extension().as_deref() == Some(SUMMARY_EXTENSION)
 }
 
 fn holds_data(directory: &Entry) -> bool {

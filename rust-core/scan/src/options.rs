@@ -1,5 +1,6 @@
 //! What a user can say about text files.
 
+use combwise_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// Choices for delimited text. Whatever is unset is worked out from the file.
@@ -22,6 +23,24 @@ pub struct TextOptions {
     pub date_order: Option<DateOrder>,
     /// Settles numbers such as 1.234: `b'.'` or `b','`.
     pub decimal_mark: Option<u8>,
+}
+
+impl TextOptions {
+    pub fn parse_delimiter(text: &str) -> Result<u8> {
+        let byte = match text.as_bytes() {
+            [byte] => Some(*byte),
+            b"tab" | br"\t" => Some(b'\t'),
+            [b'\\', b'x', ..] => u8::from_str_radix(&text[2..], 16).ok(),
+            [b'\\', ..] => u8::from_str_radix(&text[1..], 8).ok(),
+            _ => None,
+        };
+        let usable = byte.filter(|byte| byte.is_ascii() && !b"\"\r\n".contains(byte));
+        usable.ok_or_else(|| {
+            Error::new(
+                r#"give one ASCII character other than a quote, "tab", or a code such as \x01"#,
+            )
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -27,6 +27,8 @@ pub fn apply_schema(hive_type: &mut HiveType, schema: &serde_json::Value) {
                 }
             }
         }
+        // An INT96, which does not say that it is an instant.
+        HiveType::Timestamp if schema == "timestamp" => *hive_type = HiveType::TimestampLocalZone,
         scalar => {
             if let Some(real) = schema.as_str().and_then(|name| disguised_type(scalar, name)) {
                 *scalar = real;

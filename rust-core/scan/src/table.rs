@@ -10,6 +10,7 @@ use arrow_array::{ArrayRef, DictionaryArray, Int32Array, NullArray, StringArray}
 use combwise_core::buckets::Bucketing;
 use combwise_core::{
     Cells, Context, Error, Field, HiveType, Result, bail, field_names, find_name, match_names,
+    select_columns,
 };
 use rayon::prelude::*;
 
@@ -161,20 +162,7 @@ impl Table {
 
     /// The positions of the named columns, or of all columns if none is named.
     pub fn select(&self, names: &[String]) -> Result<Vec<usize>> {
-        let available = field_names(&self.columns);
-        let mut positions = Vec::new();
-        for name in names {
-            match find_name(available.iter().copied(), name) {
-                Some(at) if positions.contains(&at) => bail!("the column {name} is named twice"),
-                Some(at) => positions.push(at),
-                None => bail!(
-                    "{} has no column {name}; its columns are {:.1000}",
-                    self.name(),
-                    available.join(", ")
-                ),
-            }
-        }
-        Ok(if names.is_empty() { (0..available.len()).collect() } else { positions })
+        select_columns(&self.name, &self.columns, names)
     }
 
     pub fn files(&self) -> impl ExactSizeIterator<Item = (&StoredFile, Format)> {

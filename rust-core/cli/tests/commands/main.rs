@@ -6,6 +6,7 @@ mod doctor;
 mod filter;
 mod joins;
 mod profile;
+mod saved;
 
 use std::fs;
 use std::process::Command;

@@ -181,6 +181,16 @@ impl ValueSet {
         self.sample.entries.iter().map(|entry| entry.0)
     }
 
+    /// Those of `ids` that it has, with their rows. `None` for a sample, which cannot tell.
+    pub fn find(&self, ids: Vec<u64>) -> Option<Vec<(u64, u64)>> {
+        let entries = &self.sample.entries;
+        let places = ids.into_iter().flat_map(|id| entries.binary_search_by_key(&id, |it| it.0));
+        let mut places: Vec<usize> = places.collect();
+        places.sort_unstable();
+        places.dedup();
+        self.is_whole().then(|| places.into_iter().map(|at| entries[at]).collect())
+    }
+
     /// Up to `limit` ids: those that another column's sample is the most likely to cover.
     pub fn probes(&self, limit: usize) -> Vec<u64> {
         let by_place = self.ids().map(|id| (id, !shuffled(id)));

@@ -3,47 +3,58 @@
 use serde::{Deserialize, Serialize};
 
 use super::{MAX_ROWS, Sketch, Summary, Values, value_type};
-use crate::{Context, Error, HiveType, Result, bail};
+use crate::{Context, Error, Field, HiveType, Result, bail};
 
 const MAGIC: &[u8] = b"CWS";
 const VERSION: u8 = 1;
+const DAMAGED: &str = "the summary is damaged";
 
 impl Summary {
     /// Exact summaries of the same rows have the same bytes.
     pub fn to_bytes(&mut self) -> Vec<u8> {
-        let mut out = [MAGIC, &[VERSION]].concat();
-        write(&mut out, &self.hive_type.to_string());
-        self.write_node(&mut out);
-        out.extend(crc32fast::hash(&out).to_le_bytes());
-        out
+        seal(&self.hive_type.clone(), |out| self.write_node(out))
+    }
+
+    /// As [`Self::to_bytes`], after turning parts into sketches if there would be more than `limit`.
+    pub fn to_bytes_within(&mut self, limit: usize) -> Vec<u8> {
+        let bytes = self.to_bytes();
+        if bytes.len() <= limit {
+            return bytes;
+        }
+        self.fit(limit);
+        self.to_bytes()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let Some(&[version, ..]) = bytes.strip_prefix(MAGIC) else {
-            bail!("these {} bytes are not a Combwise summary", bytes.len());
-        };
-        if version != VERSION {
-            bail!(
-                "the summary has format version {version}, and this Combwise reads {VERSION}: upgrade it"
-            );
-        }
-        Self::read_checked(bytes).context(|| "the summary is damaged")
-    }
-
-    fn read_checked(bytes: &[u8]) -> Result<Self> {
-        let body = match bytes.split_last_chunk() {
-            Some((body, &checksum)) if crc32fast::hash(body) == u32::from_le_bytes(checksum) => {
-                body
-            }
-            _ => bail!("its checksum does not match"),
-        };
-        let mut reader = Reader(body.get(MAGIC.len() + 1..).unwrap_or_default());
-        let mut summary = Self::new(&reader.read::<&str>()?.parse()?);
-        summary.read_node(&mut reader)?;
+        let (hive_type, mut reader) = unseal(bytes)?;
+        let mut summary = Self::new(&hive_type);
+        summary.read_node(&mut reader).context(|| DAMAGED)?;
         if !reader.0.is_empty() {
-            bail!("it has {} bytes too many", reader.0.len());
+            bail!("{DAMAGED}: it has {} bytes too many", reader.0.len());
         }
         Ok(summary)
+    }
+
+    pub fn stored_type(bytes: &[u8]) -> Result<HiveType> {
+        Ok(unseal(bytes)?.0)
+    }
+
+    /// The stored summary of a struct, from those of its fields. No value is decoded.
+    pub fn stored_struct(fields: impl Iterator<Item = (String, Vec<u8>)>) -> Result<Vec<u8>> {
+        let (mut types, mut nodes, mut rows) = (Vec::new(), Vec::new(), None);
+        for (name, bytes) in fields {
+            let (hive_type, mut reader) = unseal(&bytes)?;
+            nodes.extend_from_slice(reader.0);
+            let own: u64 = reader.read()?;
+            if *rows.get_or_insert(own) != own {
+                bail!("{name} has other rows than the columns before it");
+            }
+            types.push(Field::new(name, hive_type));
+        }
+        Ok(seal(&HiveType::Struct(types), |out| {
+            Self { rows: rows.unwrap_or(0), ..Self::new(&HiveType::Void) }.write_node(out);
+            out.extend(nodes);
+        }))
     }
 
     fn write_node(&mut self, out: &mut Vec<u8>) {
@@ -87,6 +98,33 @@ impl Summary {
         }
         Ok(())
     }
+}
+
+fn seal(hive_type: &HiveType, write_node: impl FnOnce(&mut Vec<u8>)) -> Vec<u8> {
+    let mut out = [MAGIC, &[VERSION]].concat();
+    write(&mut out, &hive_type.to_string());
+    write_node(&mut out);
+    out.extend(crc32fast::hash(&out).to_le_bytes());
+    out
+}
+
+/// The type, and a reader at the first node.
+fn unseal(bytes: &[u8]) -> Result<(HiveType, Reader<'_>)> {
+    let Some(&[version, ..]) = bytes.strip_prefix(MAGIC) else {
+        bail!("these {} bytes are not a Combwise summary", bytes.len());
+    };
+    if version != VERSION {
+        bail!(
+            "the summary has format version {version}, and this Combwise reads {VERSION}: upgrade it"
+        );
+    }
+    let body = match bytes.split_last_chunk() {
+        Some((body, &checksum)) if crc32fast::hash(body) == u32::from_le_bytes(checksum) => body,
+        _ => bail!("{DAMAGED}: its checksum does not match"),
+    };
+    let mut reader = Reader(body.get(MAGIC.len() + 1..).unwrap_or_default());
+    let hive_type = reader.read::<&str>().and_then(str::parse).context(|| DAMAGED)?;
+    Ok((hive_type, reader))
 }
 
 fn write_texts(values: &Values, out: &mut Vec<u8>) {

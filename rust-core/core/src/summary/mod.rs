@@ -219,6 +219,24 @@ impl Summary {
         self.children.iter_mut().for_each(|child| child.collect_parts(parts));
     }
 
+    /// Ids with their rows, as a summary, so that they merge and travel as any other does.
+    pub fn of_id_counts(mut counts: Vec<(u64, u64)>) -> Self {
+        counts.sort_unstable_by_key(|&(id, _)| id as i64);
+        let mut summary = Self::new(&HiveType::BigInt);
+        summary.rows = counts.iter().map(|&(_, rows)| rows).sum();
+        summary
+            .values
+            .numbers
+            .add_counted(counts.iter().map(|&(id, rows)| ((id as i64).into(), rows)));
+        summary
+    }
+
+    /// The reverse of [`Self::of_id_counts`]. `None` if it has become a sketch.
+    pub fn into_id_counts(mut self) -> Option<Vec<(u64, u64)>> {
+        let counts = self.values.numbers.entries().map(|(id, rows)| (id as u64, rows));
+        self.values.sketch.is_none().then(|| counts.collect())
+    }
+
     /// The summary of each field of a struct. Other types have none.
     pub fn into_fields(self) -> Vec<(String, Summary)> {
         let HiveType::Struct(fields) = self.hive_type else { return Vec::new() };

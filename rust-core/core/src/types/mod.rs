@@ -5,6 +5,8 @@ mod widen;
 
 use std::fmt::{self, Display};
 
+use crate::{Result, bail};
+
 /// How deeply types may nest. Deeper input is refused, so that recursion cannot overflow a stack.
 pub const MAX_TYPE_DEPTH: usize = 100;
 pub const MAX_DECIMAL_PRECISION: u8 = 38;
@@ -104,6 +106,23 @@ pub fn match_names(wanted: &[&str], available: &[&str]) -> Vec<Option<usize>> {
         }
     }
     matches
+}
+
+/// The positions of the named columns of a table, or of all its columns if none is named.
+pub fn select_columns(table: &str, columns: &[Field], names: &[String]) -> Result<Vec<usize>> {
+    let available = field_names(columns);
+    let mut positions = Vec::new();
+    for name in names {
+        match find_name(available.iter().copied(), name) {
+            Some(at) if positions.contains(&at) => bail!("the column {name} is named twice"),
+            Some(at) => positions.push(at),
+            None => bail!(
+                "{table} has no column {name}; its columns are {:.1000}",
+                available.join(", ")
+            ),
+        }
+    }
+    Ok(if names.is_empty() { (0..available.len()).collect() } else { positions })
 }
 
 pub fn field_names(fields: &[Field]) -> Vec<&str> {

@@ -6,7 +6,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use combwise_core::joins::{MIN_CONTAINMENT, Verdict};
 use combwise_core::{Overlap, Result, ValueSet};
 
-use super::survey::{find, read_values};
 use super::{Job, Join, Pair};
 
 const MIN_NAMES_ALIKE: f64 = 0.6;
@@ -27,7 +26,7 @@ impl Job<'_> {
                 if keys.iter().any(|smaller| smaller.iter().all(|column| key.contains(column))) {
                     continue;
                 }
-                let values = self.read(&key)?;
+                let Some(values) = self.read(&key, self.scan_budget / 2)? else { break };
                 if values.uniqueness() == 1.0 {
                     for matches in children.values() {
                         joins.extend(self.try_child(matches, &key, &values)?);
@@ -113,16 +112,12 @@ impl Job<'_> {
         if columns.iter().collect::<BTreeSet<_>>().len() < key.len() {
             return Ok(None);
         }
-        let values = self.read(&columns)?;
-        let overlap = if values.is_whole() && !key_values.is_whole() {
-            let (table, positions) = self.locate(key);
-            Overlap::between(
-                &values,
-                &key_values.with_found(find(&self.tables[table], &positions, values.ids())?),
-            )
-        } else {
-            Overlap::between(&values, key_values)
-        };
+        let Some(values) = self.read(&columns, self.scan_budget / 2)? else { return Ok(None) };
+        let (table, positions) = self.locate(key);
+        let search = || table.find(&positions, values.ids().collect());
+        let found = (values.is_whole() && !key_values.is_whole()).then(search).transpose()?;
+        let found = found.flatten().map(|found| key_values.with_found(found));
+        let overlap = Overlap::between(&values, found.as_ref().unwrap_or(key_values));
         // Tables with the same rows would otherwise each be the other's child.
         let is_mirror = overlap.jaccard == 1.0 && values.uniqueness() == 1.0 && columns[0] < key[0];
         if overlap.left_in_right < MIN_CONTAINMENT || is_mirror {
@@ -144,15 +139,5 @@ impl Job<'_> {
             overlap,
             verdict,
         )))
-    }
-
-    fn locate(&self, columns: &[usize]) -> (usize, Vec<usize>) {
-        let all = self.search.columns();
-        (all[columns[0]].table, columns.iter().map(|&at| all[at].position).collect())
-    }
-
-    fn read(&self, columns: &[usize]) -> Result<ValueSet> {
-        let (table, positions) = self.locate(columns);
-        read_values(&self.tables[table], &positions, self.scan_budget / 2)
     }
 }

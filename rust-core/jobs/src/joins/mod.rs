@@ -10,14 +10,14 @@ use std::collections::BTreeMap;
 use combwise_core::joins::{
     FOREIGN_KEY_SCORE, MIN_SCORE, SYNONYMS, Search, TableValues, Verdict, WordNet,
 };
-use combwise_core::{Overlap, Result, ValueSet, bail, similarity};
-use combwise_scan::Table;
+use combwise_core::{Overlap, Result, Summary, ValueSet, bail, similarity};
+
 use rayon::prelude::*;
 
 use crate::words::count;
-use crate::{ColumnError, Progress};
+use crate::{ColumnError, Progress, Searched};
 pub use result::{Header, Join, Side};
-use survey::{Survey, find, read_values};
+use survey::Survey;
 
 const MAX_LISTED_PAIRS: usize = 2_000_000;
 
@@ -49,7 +49,7 @@ struct Pair {
 }
 
 struct Job<'a> {
-    tables: &'a [Table],
+    tables: &'a [&'a dyn Searched],
     surveyed: &'a [TableValues],
     search: Search<'a>,
     options: &'a JoinOptions,
@@ -58,13 +58,17 @@ struct Job<'a> {
     progress: &'a dyn Progress,
 }
 
-pub fn joins(tables: &[Table], options: &JoinOptions, progress: &dyn Progress) -> Result<Joins> {
+pub fn joins(
+    tables: &[&dyn Searched],
+    options: &JoinOptions,
+    progress: &dyn Progress,
+) -> Result<Joins> {
     let lists_all = options.all_pairs || options.header_threshold.is_some();
     let (mut survey, scan_budget) =
         (Survey::new(options.memory / 2, lists_all), options.memory / 4);
     let mut errors = Vec::new();
     for (table, columns) in tables.iter().zip(&options.columns) {
-        let failed = survey.add(table, columns, scan_budget, progress);
+        let failed = survey.add(*table, columns, scan_budget, progress)?;
         errors.extend(failed.into_iter().map(|error| (table.name().to_owned(), error)));
     }
     let search = Search::new(&survey.tables, options.wordnet.as_ref());
@@ -121,15 +125,15 @@ impl Job<'_> {
             .collect();
         self.progress.start("Searching the largest columns", sampled.len() as u64);
         let search = |(at, column): (usize, &combwise_core::joins::Column)| {
-            let found = find(
-                &self.tables[column.table],
-                &[column.position],
-                probes.iter().flatten().copied(),
-            )?;
+            let found = self.tables[column.table].find(&[column.position], probes.concat())?;
             self.progress.advance(1);
-            Ok((at, found.into_iter().map(|(id, _)| id).collect()))
+            Ok(found.map(|found| (at, found.into_iter().map(|(id, _)| id).collect())))
         };
-        let found = sampled.into_iter().map(search).collect::<Result<Vec<_>>>()?;
+        let found = sampled
+            .into_iter()
+            .map(search)
+            .filter_map(Result::transpose)
+            .collect::<Result<Vec<_>>>()?;
         // Unwanted pairs are measured too: one of them may be a child's better parent.
         Ok(self.search.candidates(&probes, &found))
     }
@@ -172,14 +176,13 @@ impl Job<'_> {
                         round.push((smaller, pair, values));
                     }
                 }
-                let ids = || round.iter().flat_map(|(.., values)| values.ids());
-                let found = match larger.values.is_whole() || round.is_empty() {
-                    true => Cow::Borrowed(larger.values),
-                    false => Cow::Owned(larger.values.with_found(find(
-                        &self.tables[larger.table],
-                        &[larger.position],
-                        ids(),
-                    )?)),
+                let ids = || round.iter().flat_map(|(.., values)| values.ids()).collect();
+                let found = if larger.values.is_whole() || round.is_empty() {
+                    Cow::Borrowed(larger.values)
+                } else {
+                    let found = self.tables[larger.table].find(&[larger.position], ids())?;
+                    let Some(found) = found else { break };
+                    Cow::Owned(larger.values.with_found(found))
                 };
                 for (smaller, pair, values) in round {
                     let overlap = Overlap::between(&values, &found);
@@ -221,8 +224,18 @@ impl Job<'_> {
         if column.values.distinct() * BYTES_PER_VALUE > self.scan_budget as u64 {
             return Ok(None);
         }
-        let values = read_values(&self.tables[column.table], &[column.position], self.scan_budget)?;
-        Ok(values.is_whole().then_some(Cow::Owned(values)))
+        Ok(self.read(&[at], self.scan_budget)?.filter(ValueSet::is_whole).map(Cow::Owned))
+    }
+
+    /// The values of one column, or the combinations of several, if the rows are at hand.
+    fn read(&self, columns: &[usize], budget: usize) -> Result<Option<ValueSet>> {
+        let (table, positions) = self.locate(columns);
+        table.combine(&positions, budget)?.map(Summary::value_set).transpose()
+    }
+
+    fn locate(&self, columns: &[usize]) -> (&dyn Searched, Vec<usize>) {
+        let all = self.search.columns();
+        (self.tables[all[columns[0]].table], columns.iter().map(|&at| all[at].position).collect())
     }
 
     /// Puts each child on the left. A child has one parent, so the others fall below the threshold.

@@ -2,11 +2,11 @@
 
 use combwise_core::joins::{FOREIGN_KEY_SCORE, Verdict};
 use combwise_core::{Field, HiveType, Overlap, ValueSet, similarity};
-use combwise_scan::Table;
+
 use serde::Serialize;
 
 use super::{Job, Pair};
-use crate::sql;
+use crate::{Searched, sql};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Join {
@@ -65,7 +65,7 @@ impl Side {
 
 /// One end of a join, before it is described.
 pub(super) struct End<'a> {
-    table: &'a Table,
+    table: &'a dyn Searched,
     rows: u64,
     fields: Vec<&'a Field>,
     values: &'a ValueSet,
@@ -154,7 +154,7 @@ impl Job<'_> {
         let all = self.search.columns();
         let table = all[columns[0]].table;
         End {
-            table: &self.tables[table],
+            table: self.tables[table],
             rows: self.surveyed[table].rows,
             fields: columns.iter().map(|&at| all[at].field).collect(),
             values,

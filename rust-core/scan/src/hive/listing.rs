@@ -19,26 +19,18 @@ impl Description {
         &mut self,
         bind: impl FnOnce(&[Field]) -> Result<Option<Predicate>>,
     ) -> Result<u64> {
-        self.check_readable()?;
-        let (columns, keys) =
-            (Column::fields(&self.shown_columns())?, Column::fields(&self.partition_keys)?);
-        let Some(predicate) = bind(&[&columns[..], &keys].concat())?.filter(|_| !keys.is_empty())
-        else {
-            return Ok(0);
-        };
-        let arrays = keys.iter().enumerate().map(|(at, key)| {
-            let texts =
-                self.partitions.iter().map(|partition| partition.values.get(at)?.as_deref());
-            values::of_key(texts, key)
-        });
-        let (arrays, all) = (arrays.collect::<Result<Vec<_>>>()?, self.partitions.len());
-        for (at, partition) in std::mem::take(&mut self.partitions).into_iter().enumerate() {
-            let key = |column: usize| Some(arrays[column.checked_sub(columns.len())?].slice(at, 1));
-            if predicate.given(&key)?.as_constant() != Some(false) {
-                self.partitions.push(partition);
-            }
+        let (columns, all) = (self.fields()?, self.partitions.len());
+        if let Some(predicate) = bind(&columns)? {
+            let keys = self.partition_keys.len();
+            retain_possible(&mut self.partitions, |it| &it.values, &columns, keys, &predicate)?;
         }
         Ok((all - self.partitions.len()) as u64)
+    }
+
+    /// The columns of the opened table, so the partition keys are last.
+    pub fn fields(&self) -> Result<Vec<Field>> {
+        self.check_readable()?;
+        Column::fields(&[self.shown_columns(), self.partition_keys.clone()].concat())
     }
 
     /// The whole table. The only files that this opens are the markers of a transactional table,
@@ -74,6 +66,40 @@ impl Description {
         }
         Ok(groups)
     }
+}
+
+impl Piece {
+    /// Drops the files of the partitions that a filter rules out.
+    pub fn prune(&mut self, predicate: &Predicate) -> Result<()> {
+        let (columns, keys) = (self.columns()?, self.partition_keys().len());
+        retain_possible(&mut self.groups, |group| &group.values, &columns, keys, predicate)
+    }
+}
+
+/// Keeps the partitions in which a row may match. Their values are of the last `keys` columns.
+fn retain_possible<T>(
+    partitions: &mut Vec<T>,
+    values_of: impl Fn(&T) -> &[Option<String>],
+    columns: &[Field],
+    keys: usize,
+    predicate: &Predicate,
+) -> Result<()> {
+    if keys == 0 {
+        return Ok(());
+    }
+    let first_key = columns.len() - keys;
+    let arrays = columns[first_key..].iter().enumerate().map(|(at, key)| {
+        let texts = partitions.iter().map(|partition| values_of(partition).get(at)?.as_deref());
+        values::of_key(texts, key)
+    });
+    let arrays = arrays.collect::<Result<Vec<_>>>()?;
+    for (at, partition) in std::mem::take(partitions).into_iter().enumerate() {
+        let key = |column: usize| Some(arrays[column.checked_sub(first_key)?].slice(at, 1));
+        if predicate.given(&key)?.as_constant() != Some(false) {
+            partitions.push(partition);
+        }
+    }
+    Ok(())
 }
 
 impl Group {

@@ -12,6 +12,16 @@ use crate::{Entry, Format, Location, Source, StoredFile, Table, TextOptions};
 
 type Keys = Vec<(String, Option<String>)>;
 
+impl Source {
+    /// With `assume_committed`, a transactional table is read as if every write to it were.
+    pub fn open(&self, options: &TextOptions, assume_committed: bool) -> Result<Table> {
+        if assume_committed && let Some(piece) = Piece::of_committed(self, options)? {
+            return piece.open(&self.storage);
+        }
+        Table::open(self, options)
+    }
+}
+
 impl Piece {
     /// The whole table. Its schema is that of all its files, so this reads each footer, and all of
     /// any text.

@@ -74,6 +74,10 @@ impl PlannedFile {
         self.range.end.saturating_sub(self.range.start)
     }
 
+    fn cost(&self) -> u64 {
+        self.bytes().max(OPENING_BYTES)
+    }
+
     /// Ranges of equal length, none much longer than `bytes`.
     fn cut(&self, bytes: u64) -> impl Iterator<Item = Self> {
         let count = (self.bytes().saturating_add(bytes / 2) / bytes).max(1);
@@ -120,6 +124,11 @@ impl Piece {
         self.files().map(PlannedFile::bytes).sum()
     }
 
+    /// Its bytes, with each small file counted as the time that opening it takes.
+    pub fn cost(&self) -> u64 {
+        self.files().map(PlannedFile::cost).sum()
+    }
+
     /// The formats that the metastore names for its files.
     pub fn formats(&self) -> std::collections::BTreeSet<Format> {
         let format = |group: &Group| Some(self.descriptor(group)?.encoding().ok()?.format());
@@ -138,8 +147,8 @@ impl Piece {
             for file in
                 group.files.iter().flat_map(|file| file.cut(self.longest(group, file, bytes)))
             {
-                let cost = file.bytes().max(OPENING_BYTES);
-                if filled > 0 && filled + cost > bytes {
+                let cost = file.cost();
+                if filled > 0 && filled + cost / 2 > bytes {
                     pieces.push(std::mem::take(&mut current));
                     (filled, is_started) = (0, false);
                 }

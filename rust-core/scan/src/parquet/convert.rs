@@ -97,7 +97,7 @@ impl Conventions {
                     Arc::new(self.convert_struct(map.entries(), hive_type)?),
                 )?
             }
-            (DataType::FixedSizeBinary(_), HiveType::Timestamp) => {
+            (DataType::FixedSizeBinary(_), HiveType::Timestamp | HiveType::TimestampLocalZone) => {
                 self.convert_int96(array.as_fixed_size_binary())
             }
             (DataType::Date32, _) if self.hybrid_dates => {

@@ -51,7 +51,7 @@ struct Shared {
 }
 
 /// What a Spark or Tez task reads with, in place of the host's configuration and identity.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Deserialize)]
 pub struct JobAccess {
     /// Hadoop's keys and values, with variables expanded and key stores read.
     pub settings: HashMap<String, String>,

@@ -15,7 +15,7 @@ import java.util.StringJoiner;
 /** Loads the native library on first use, once for each class loader. */
 final class NativeLibrary {
   /** Changes whenever a native signature or the layout of {@link Batch} does. */
-  private static final int ABI = 3;
+  private static final int ABI = 4;
 
   private static final String LIBRARY_PROPERTY = "combwise.library";
   private static final String DIRECTORY_PROPERTY = "combwise.tmpdir";

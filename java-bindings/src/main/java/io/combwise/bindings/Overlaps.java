@@ -8,12 +8,14 @@ import java.nio.ByteOrder;
 /** The native functions that compare the values of two columns. */
 public final class Overlaps {
   /** The fields of {@code Overlap} in Rust. Native code refuses a type that lacks one. */
-  static final String TYPE =
+  static final String FIELDS =
       String.format(
-          "struct<jaccard:double,dice:double,left_in_right:double,right_in_left:double,"
+          "jaccard:double,dice:double,left_in_right:double,right_in_left:double,"
               + "shared:bigint,left_distinct:bigint,right_distinct:bigint,exact:boolean,"
-              + "bounds:struct<jaccard:%1$s,dice:%1$s,left_in_right:%1$s,right_in_left:%1$s>>",
+              + "bounds:struct<jaccard:%1$s,dice:%1$s,left_in_right:%1$s,right_in_left:%1$s>",
           "struct<low:double,high:double>");
+
+  static final String TYPE = "struct<" + FIELDS + ">";
 
   private Overlaps() {}
 

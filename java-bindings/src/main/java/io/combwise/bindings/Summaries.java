@@ -60,6 +60,13 @@ public final class Summaries {
     return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
   }
 
+  /** The profile of a named column, from its summaries, in the shape {@link Shape#TABLE}. */
+  static ByteBuffer describeAll(String name, byte[][] summaries, long budget) {
+    NativeLibrary.require();
+    byte[] result = describeAll(name.getBytes(UTF_8), summaries, budget, COLUMNS.getBytes(UTF_8));
+    return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
   /** One summary, within {@code budget} bytes, of the batch's values and the given summaries. */
   static byte[] fold(byte[] hiveType, Batch batch, byte[][] summaries, long budget) {
     NativeLibrary.require();
@@ -67,6 +74,9 @@ public final class Summaries {
   }
 
   private static native byte[] describe(byte[] summary, byte[] resultType);
+
+  private static native byte[] describeAll(
+      byte[] name, byte[][] summaries, long budget, byte[] resultType);
 
   private static native byte[] fold(
       byte[] hiveType, byte[] batch, int length, byte[][] summaries, long budget);

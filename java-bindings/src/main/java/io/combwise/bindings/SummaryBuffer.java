@@ -1,5 +1,8 @@
 package io.combwise.bindings;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -15,6 +18,8 @@ public final class SummaryBuffer {
   /** Less than this is not worth a native call. */
   public static final int MIN_BATCH_BYTES = 2048;
 
+  private static final int DEFAULT_MIB = 64;
+  private static final int MAX_MIB = 1024;
   private static final int MAX_BATCH_BYTES = 32 << 20;
   private static final int OWN_BYTES = 192;
   private static final int ARRAY_BYTES = 24;
@@ -33,6 +38,24 @@ public final class SummaryBuffer {
   public SummaryBuffer(byte[] hiveType, long budget) {
     this.hiveType = hiveType;
     this.budget = budget;
+  }
+
+  /** A buffer that will take only summaries. */
+  public static SummaryBuffer ofSummaries(long budget) {
+    return new SummaryBuffer("void".getBytes(UTF_8), budget);
+  }
+
+  /** The budget in bytes that a setting gives in MiB. Its value is null if it is not set. */
+  public static long budget(String setting, String value) {
+    if (value == null) {
+      return (long) DEFAULT_MIB << 20;
+    }
+    long mib = value.trim().matches("[0-9]{1,9}") ? Long.parseLong(value.trim()) : 0;
+    if (mib < 1 || mib > MAX_MIB) {
+      throw new CombwiseException(
+          setting + " must be a whole number from 1 to " + MAX_MIB + ", not " + value);
+    }
+    return mib << 20;
   }
 
   /** Where to write a value. Call {@link #endRow} after each. */
@@ -62,6 +85,21 @@ public final class SummaryBuffer {
     if (isMergeDue() || heapBytes() > budget) {
       merge();
     }
+  }
+
+  /**
+   * As {@link #add}, for a task's only buffer: it may fill its budget, and so merges less often.
+   */
+  public void addToLoneBuffer(byte[] summary) {
+    append(summary);
+    if (heapBytes() > budget) {
+      merge();
+    }
+  }
+
+  /** The profile of the summaries so far, in the shape {@link Summaries.Shape#TABLE}. */
+  public ByteBuffer describe(String column) {
+    return Summaries.describeAll(column, runs.toArray(NO_RUNS), budget);
   }
 
   /** A summary of everything so far. The buffer stays usable; do not change the array. */

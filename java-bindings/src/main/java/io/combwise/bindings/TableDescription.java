@@ -51,6 +51,9 @@ public final class TableDescription {
   private ValidWriteIdList writeIds;
   private ValidTxnList transactions;
 
+  /** Null unless the table is read as Spark reads it. */
+  private String sparkZone;
+
   /**
    * @param conf Hive's settings, as the reading session has them
    * @param partitions those that are to be read; ignored if the table has no partition keys
@@ -75,10 +78,10 @@ public final class TableDescription {
     return this;
   }
 
-  public byte[] bytes() {
-    Json json = new Json();
-    write(json);
-    return json.bytes();
+  /** Spark matches columns by name, and shows instants in its session's zone. */
+  public TableDescription inSpark(String zone) {
+    sparkZone = zone;
+    return this;
   }
 
   void write(Json json) {
@@ -151,10 +154,13 @@ public final class TableDescription {
     StorageDescriptor storage = partition.isSetSd() ? partition.getSd() : table.getSd();
     String serde = storage.isSetSerdeInfo() ? storage.getSerdeInfo().getSerializationLib() : null;
     json.put("input_format", storage.getInputFormat()).put("serde", serde);
-    json.put("is_hive_3", !HiveObjects.TABLES_HAVE_IDS);
+    json.put("is_hive_3", sparkZone == null && !HiveObjects.TABLES_HAVE_IDS);
     String format = Objects.toString(storage.getInputFormat(), "");
     boolean isOrc = format.endsWith(".OrcInputFormat");
-    if (isOrc) {
+    boolean isParquet = format.endsWith(".MapredParquetInputFormat");
+    if (sparkZone != null && (isOrc || isParquet)) {
+      json.put("time_zone", sparkZone);
+    } else if (isOrc) {
       // Hive 4, which is the one that gives tables ids, changed the default.
       json.put(
           "by_position",
@@ -163,7 +169,7 @@ public final class TableDescription {
                   "orc.force.positional.evolution",
                   HiveObjects.TABLES_HAVE_IDS || isSet("orc.force.positional.evolution")));
       calendar(json, "orc.proleptic.gregorian.default");
-    } else if (format.endsWith(".MapredParquetInputFormat")) {
+    } else if (isParquet) {
       calendar(json, "hive.parquet.date.proleptic.gregorian.default");
       String byIndex = "parquet.column.index.access";
       json.put("by_position", conf.getBoolean(byIndex, isSet(byIndex)))

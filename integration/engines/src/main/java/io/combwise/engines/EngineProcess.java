@@ -26,6 +26,8 @@ public final class EngineProcess implements AutoCloseable {
 
   public static final Path HOOK_JAR = ROOT.resolve("atlas-hook/target/combwise-hook.jar");
 
+  private static final Path JAR = ROOT.resolve("hive-udfs/target/combwise.jar");
+
   static final Path BUILD = ROOT.resolve("integration/engines/target");
   private static final String OPENED_PACKAGES =
       "java.io java.lang java.lang.invoke java.lang.reflect java.net java.nio java.time java.util"
@@ -68,7 +70,8 @@ public final class EngineProcess implements AutoCloseable {
     ProcessBuilder builder =
         new ProcessBuilder(command).directory(home.toFile()).redirectError(log.toFile());
     String hook = options.hasHook() ? File.pathSeparator + HOOK_JAR : "";
-    builder.environment().put("CLASSPATH", classPath() + hook);
+    String scans = options.hasScans() ? File.pathSeparator + JAR : "";
+    builder.environment().put("CLASSPATH", classPath() + hook + scans);
     builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1");
     process = builder.start();
     Runtime.getRuntime().addShutdownHook(cleanUp);
@@ -155,7 +158,7 @@ public final class EngineProcess implements AutoCloseable {
     }
     // Not in the working directory, where Tez links and unlinks a file of that name.
     Path jar = home.resolve("tmp/combwise.jar");
-    run("ADD JAR " + Files.copy(ROOT.resolve("hive-udfs/target/combwise.jar"), jar));
+    run("ADD JAR " + Files.copy(JAR, jar));
     for (String sql : Script.statements(read(ROOT.resolve("hive-udfs/register.sql")))) {
       run(sql);
     }

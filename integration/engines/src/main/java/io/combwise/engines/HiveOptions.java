@@ -18,6 +18,8 @@ public final class HiveOptions {
   static final String DATABASE = "javax.jdo.option.ConnectionURL";
   static final String URIS = "hive.metastore.uris";
 
+  private static final String SCAN_HOOK = "hive.semantic.analyzer.hook";
+
   /** Keys that only the launcher reads. */
   static final String PORT = "launcher.metastore.port";
 
@@ -72,6 +74,11 @@ public final class HiveOptions {
     return set("combwise.catalog", catalog);
   }
 
+  /** Enables cw_scan_profile, as an admin does. */
+  public HiveOptions scans() {
+    return set(SCAN_HOOK, "io.combwise.hive.ScanHook");
+  }
+
   /** The directory that holds atlas-application.properties. */
   public HiveOptions atlas(Path directory) {
     return jvm("-Datlas.conf=" + directory);
@@ -122,6 +129,10 @@ public final class HiveOptions {
 
   boolean runsQueries() {
     return !settings.containsKey(METASTORE_ONLY);
+  }
+
+  boolean hasScans() {
+    return settings.containsKey(SCAN_HOOK);
   }
 
   boolean hasHook() {

@@ -1,8 +1,6 @@
 package io.combwise.engines;
 
 import java.io.IOException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.sql.SQLException;
@@ -17,44 +15,34 @@ import java.util.stream.Collectors;
  * arguments are a directory of ORC tables, the engines, and the tables.
  */
 public final class SqlBenchmark {
-  /** A query is repeated until its runs add up to this. The fastest run counts. */
-  private static final double ENOUGH_SECONDS = 25;
-
-  private static final int MAX_RUNS = 10;
-
   /** Twice the default. The built-in query is exact, so the profile must be too. */
   private static final int BUFFER_MIB = 128;
 
-  private final EngineProcess engine;
-  private List<List<String>> result;
-
-  private SqlBenchmark(EngineProcess engine) {
-    this.engine = engine;
-  }
+  private SqlBenchmark() {}
 
   public static void main(String[] arguments) throws IOException, SQLException {
     Path data = Paths.get(arguments[0]).toAbsolutePath();
     System.out.println("| Engine | Table | cw_profile_table | Built-in aggregates | Ratio |");
     System.out.println("|---|---|--:|--:|--:|");
     for (String name : arguments[1].split(" +")) {
-      try (EngineProcess engine =
-          new EngineProcess(
-              Engine.named(name), "-Xmx6g", "-D" + HiveLauncher.TASKS_PROPERTY + "=2")) {
+      try (Stopwatch watch = new Stopwatch(Engine.named(name), new HiveOptions())) {
+        EngineProcess engine = watch.engine;
         String prefix = engine.engine().isSpark() ? "spark." : "";
         engine.run("SET " + prefix + "combwise.buffer.mib=" + BUFFER_MIB);
         for (String table : Arrays.copyOfRange(arguments, 2, arguments.length)) {
-          new SqlBenchmark(engine).compare(table, data.resolve(table));
+          compare(watch, table, data.resolve(table));
         }
       }
     }
   }
 
-  private void compare(String table, Path folder) throws IOException, SQLException {
-    engine.run(createTable(table, folder));
-    List<List<String>> columns = engine.run("DESCRIBE " + table).values();
-    double ours = time(ProfileQueries.combwise(table));
-    List<List<String>> profiles = result;
-    double builtIn = time(ProfileQueries.builtIn(table, columns));
+  private static void compare(Stopwatch watch, String table, Path folder)
+      throws IOException, SQLException {
+    List<List<String>> columns = watch.createTable(table, folder);
+    double ours = watch.time(ProfileQueries.combwise(table));
+    List<List<String>> profiles = watch.result;
+    double builtIn = watch.time(ProfileQueries.builtIn(table, columns));
+    List<List<String>> result = watch.result;
     if (profiles.size() != columns.size() || result.size() != columns.size()) {
       throw new IllegalStateException("A query left out some columns of " + table);
     }
@@ -62,35 +50,11 @@ public final class SqlBenchmark {
     System.out.printf(
         Locale.ROOT,
         "| %s | %s | %.2f s | %.2f s | %.1fx |%n",
-        engine.engine(),
+        watch.engine.engine(),
         table,
         ours,
         builtIn,
         builtIn / ours);
-  }
-
-  private String createTable(String table, Path folder) throws IOException {
-    if (engine.engine().isSpark()) {
-      return String.format("CREATE TABLE %s USING orc LOCATION '%s'", table, folder.toUri());
-    }
-    try (DirectoryStream<Path> files = Files.newDirectoryStream(folder, "[!._]*")) {
-      return String.format(
-          "CREATE EXTERNAL TABLE %s LIKE FILE ORC '%s' STORED AS ORC LOCATION '%s'",
-          table, files.iterator().next().toUri(), folder.toUri());
-    }
-  }
-
-  private double time(String sql) throws SQLException {
-    double best = Double.MAX_VALUE;
-    double total = 0;
-    for (int run = 0; run < MAX_RUNS && total < ENOUGH_SECONDS; run++) {
-      long start = System.nanoTime();
-      result = engine.run(sql).values();
-      double seconds = (System.nanoTime() - start) / 1e9;
-      best = Math.min(best, seconds);
-      total += seconds;
-    }
-    return best;
   }
 
   /** Frequent values that tie may differ, so their counts are compared. */

@@ -67,4 +67,19 @@ class ArgumentsTest {
       }
     }
   }
+
+  @OnEachEngine
+  void theScanOfFilesIsOffUntilAnAdminEnablesIt(Warehouse warehouse) throws Exception {
+    String scan = "SELECT cw_scan_profile('numbers')";
+    if (warehouse.isSpark()) {
+      warehouse.assertFails("use the format combwise_profile", scan);
+      return;
+    }
+    warehouse.assertFails("off until an admin", scan);
+    warehouse.assertFails(
+        "off until an admin",
+        () ->
+            warehouse.rowWith(
+                "hive.semantic.analyzer.hook", "io.combwise.hive.ScanHook", "", scan));
+  }
 }

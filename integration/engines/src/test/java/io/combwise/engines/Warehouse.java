@@ -31,11 +31,16 @@ final class Warehouse {
     process = new EngineProcess(engine, "-Xmx600m", "-XX:TieredStopAtLevel=1", zone);
   }
 
+  static Stream<Engine> engines() {
+    String names = System.getProperty("combwise.engines", "hive-4.1 spark-4");
+    return Stream.of(names.split(" +")).map(Engine::named);
+  }
+
   static synchronized List<Warehouse> all() throws IOException, SQLException {
     if (all == null) {
       List<Warehouse> started = new ArrayList<>();
-      for (String name : System.getProperty("combwise.engines", "hive-4.1 spark-4").split(" +")) {
-        started.add(new Warehouse(Engine.named(name)));
+      for (Engine engine : engines().collect(Collectors.toList())) {
+        started.add(new Warehouse(engine));
       }
       for (Warehouse warehouse : started) {
         warehouse.load("numbers", "n int", IntStream.range(0, NUMBERS).mapToObj(String::valueOf));
@@ -44,6 +49,15 @@ final class Warehouse {
       all = started;
     }
     return all;
+  }
+
+  static Stream<Warehouse> sparks() throws IOException, SQLException {
+    return all().stream().filter(Warehouse::isSpark);
+  }
+
+  /** A path that is deleted with the engine. */
+  Path path(String name) {
+    return process.home().resolve(name);
   }
 
   /** Makes a text table of two files, so that more than one task reads it. */

@@ -1,0 +1,124 @@
+package io.combwise.hive;
+
+import io.combwise.bindings.CombwiseException;
+import io.combwise.bindings.JobAccess;
+import io.combwise.bindings.ReadTransaction;
+import io.combwise.bindings.ScanRequest;
+import io.combwise.bindings.ScanTable;
+import io.combwise.bindings.TableDescription;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.hadoop.hive.conf.HiveConf;
+import org.apache.hadoop.hive.ql.QueryState;
+import org.apache.hadoop.hive.ql.hooks.ReadEntity;
+import org.apache.hadoop.hive.ql.metadata.Hive;
+import org.apache.hadoop.hive.ql.metadata.HiveException;
+import org.apache.hadoop.hive.ql.metadata.Partition;
+import org.apache.hadoop.hive.ql.metadata.Table;
+import org.apache.hadoop.hive.ql.session.SessionState;
+import org.apache.thrift.TException;
+
+/** A table that the user may read, divided into tasks. It is made while the query compiles. */
+final class PlannedScan {
+  private static final long DEFAULT_TASK_BYTES = 50 << 20;
+  private static final int DEFAULT_MOST_TASKS = 1009;
+
+  /** Stands for it in the query's text, where a plan could be forged. */
+  final String id = UUID.randomUUID().toString();
+
+  final String user;
+  final ScanTable table;
+  final byte[][] tasks;
+
+  private final Table source;
+
+  /**
+   * @param arguments the table, then optionally a condition and a list of columns
+   */
+  PlannedScan(HiveConf conf, List<String> arguments) throws HiveException {
+    user = ScanRights.reader();
+    source = find(arguments.get(0));
+    ScanRights.checkPolicies(conf, source);
+    List<Partition> partitions = new ArrayList<>();
+    // Partitions are listed after the snapshot, so that none of its writes is missed.
+    ReadTransaction.Snapshot snapshot = snapshot(conf);
+    if (source.isPartitioned() && !source.isView()) {
+      partitions.addAll(Hive.get().getAllPartitionsOf(source));
+    }
+    TableDescription description =
+        new TableDescription(
+            conf,
+            source.getTTable(),
+            partitions.stream().map(Partition::getTPartition).collect(Collectors.toList()));
+    if (snapshot != null) {
+      description.snapshot(snapshot.writeIds, snapshot.transactions);
+    }
+    table =
+        ScanTable.described(new ScanRequest(options(arguments), new JobAccess(conf)), description);
+    ScanRights.checkLocations(source, partitions);
+    long bytes = conf.getLong("tez.grouping.min-size", DEFAULT_TASK_BYTES);
+    int most = conf.getInt("hive.exec.reducers.max", DEFAULT_MOST_TASKS);
+    tasks = table.plan(Collections.emptyList(), bytes, 1, most).tasks.toArray(new byte[0][]);
+  }
+
+  ReadEntity input() {
+    return new ReadEntity(source);
+  }
+
+  private static Table find(String argument) throws HiveException {
+    String name = argument.trim().replace("`", "").toLowerCase(Locale.ROOT);
+    if (!name.matches("\\w+(\\.\\w+)?")) {
+      throw new CombwiseException("give the name of a table, such as 'shop.orders', and no path");
+    }
+    return Hive.get().getTable(name);
+  }
+
+  private static Map<String, String> options(List<String> arguments) {
+    Map<String, String> options = new HashMap<>();
+    for (int at = 1; at < arguments.size(); at++) {
+      if (!arguments.get(at).trim().isEmpty()) {
+        options.put(at == 1 ? "where" : "columns", arguments.get(at));
+      }
+    }
+    return options;
+  }
+
+  /** Null unless the table is transactional. */
+  private ReadTransaction.Snapshot snapshot(HiveConf conf) throws HiveException {
+    if (!TableDescription.isTransactional(source.getTTable())) {
+      return null;
+    }
+    if (!SessionState.get().initTxnMgr(conf).supportsAcid()) {
+      throw new CombwiseException(
+          source.getFullyQualifiedName() + " is transactional, so it needs DbTxnManager");
+    }
+    openTransaction(conf);
+    try {
+      return ReadTransaction.Snapshot.take(Hive.get().getMSC(), source.getTTable());
+    } catch (TException e) {
+      throw new HiveException(e);
+    }
+  }
+
+  /** The query's transaction keeps the cleaner away. Hive 4.1 opens it only when it is asked to. */
+  private static void openTransaction(HiveConf conf) throws HiveException {
+    try {
+      Method open = QueryState.class.getMethod("getValidTxnList");
+      open.invoke(
+          SessionState.class
+              .getMethod("getQueryState", String.class)
+              .invoke(SessionState.get(), conf.get("hive.query.id")));
+    } catch (NoSuchMethodException olderHive) {
+      // It opens one for every query.
+    } catch (ReflectiveOperationException e) {
+      throw new HiveException("no transaction could be opened", e);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package io.combwise.hive;
+
+import org.apache.hadoop.hive.ql.exec.Description;
+import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
+import org.apache.hadoop.hive.ql.udf.generic.GenericUDTF;
+import org.apache.hadoop.hive.serde2.objectinspector.StructObjectInspector;
+
+/** A name that {@link ScanHook} replaces with a query. A call that is still there is refused. */
+abstract class ScanFunction extends GenericUDTF {
+  @Override
+  public final StructObjectInspector initialize(StructObjectInspector arguments)
+      throws UDFArgumentException {
+    String function = getClass().getAnnotation(Description.class).name();
+    if (Spark.IS_HOST) {
+      throw new UDFArgumentException(function + " is for Hive; use the format combwise_profile");
+    }
+    throw new UDFArgumentException(
+        ScanHook.isEnabled()
+            ? function
+                + " must be all of a query, outside any view: SELECT "
+                + function
+                + "('table')"
+            : ScanHook.off(function));
+  }
+
+  @Override
+  public final void process(Object[] arguments) {
+    throw new IllegalStateException("A refused function was run");
+  }
+
+  @Override
+  public final void close() {}
+}

@@ -1,0 +1,85 @@
+package io.combwise.spark;
+
+import io.combwise.bindings.BatchScan;
+import io.combwise.bindings.ScanRequest;
+import java.util.Arrays;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.InputPartition;
+import org.apache.spark.sql.connector.read.PartitionReader;
+import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.vectorized.ColumnVector;
+import org.apache.spark.sql.vectorized.ColumnarBatch;
+
+/** On an executor: the batches of one task. Spark closes it when the task ends, however it does. */
+final class RowsReader implements PartitionReader<ColumnarBatch> {
+  private final BatchScan scan;
+  private final ArrowVector rows;
+  private final ColumnarBatch batch;
+
+  static final class Task implements InputPartition {
+    private static final long serialVersionUID = 1L;
+
+    private final byte[] json;
+
+    Task(byte[] json) {
+      this.json = json;
+    }
+  }
+
+  static final class Factory implements PartitionReaderFactory {
+    private static final long serialVersionUID = 1L;
+
+    private final ScanRequest request;
+    private final long[] columns;
+    private final StructType schema;
+
+    Factory(ScanRequest request, long[] columns, StructType schema) {
+      this.request = request;
+      this.columns = columns;
+      this.schema = schema;
+    }
+
+    @Override
+    public boolean supportColumnarReads(InputPartition task) {
+      return true;
+    }
+
+    @Override
+    public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition task) {
+      return new RowsReader(BatchScan.ofTask(request, ((Task) task).json, columns), schema);
+    }
+
+    @Override
+    public PartitionReader<InternalRow> createReader(InputPartition task) {
+      throw new UnsupportedOperationException("Combwise reads only in batches");
+    }
+  }
+
+  private RowsReader(BatchScan scan, StructType schema) {
+    this.scan = scan;
+    rows = new ArrowVector(schema);
+    ColumnVector[] columns = new ColumnVector[schema.size()];
+    Arrays.setAll(columns, rows::getChild);
+    batch = new ColumnarBatch(columns);
+  }
+
+  @Override
+  public boolean next() {
+    long array = scan.next();
+    if (array != 0) {
+      batch.setNumRows(rows.show(array));
+    }
+    return array != 0;
+  }
+
+  @Override
+  public ColumnarBatch get() {
+    return batch;
+  }
+
+  @Override
+  public void close() {
+    scan.close();
+  }
+}
