@@ -15,6 +15,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.hive.common.ValidTxnList;
+import org.apache.hadoop.hive.ql.parse.SemanticException;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.ql.QueryState;
 import org.apache.hadoop.hive.ql.hooks.ReadEntity;
@@ -68,7 +71,11 @@ final class PlannedScan {
     tasks = table.plan(Collections.emptyList(), bytes, 1, most).tasks.toArray(new byte[0][]);
   }
 
-  ReadEntity input() {
+  /** The table, as an input of the query that has been analysed. */
+  ReadEntity input(Configuration conf) throws SemanticException {
+    if (TableDescription.isTransactional(source.getTTable())) {
+      openTransaction(conf);
+    }
     return new ReadEntity(source);
   }
 
@@ -99,7 +106,9 @@ final class PlannedScan {
       throw new CombwiseException(
           source.getFullyQualifiedName() + " is transactional, so it needs DbTxnManager");
     }
-    openTransaction(conf);
+    if (openTransaction(conf)) {
+    // Hive forgets a list that it made before the analysis, and insists on having made one.
+    conf.unset(ValidTxnList.VALID_TXNS_KEY); }
     try {
       return ReadTransaction.Snapshot.take(Hive.get().getMSC(), source.getTTable());
     } catch (TException e) {
@@ -108,17 +117,18 @@ final class PlannedScan {
   }
 
   /** The query's transaction keeps the cleaner away. Hive 4.1 opens it only when it is asked to. */
-  private static void openTransaction(HiveConf conf) throws HiveException {
+  private static boolean openTransaction(Configuration conf) throws SemanticException {
     try {
       Method open = QueryState.class.getMethod("getValidTxnList");
       open.invoke(
           SessionState.class
               .getMethod("getQueryState", String.class)
-              .invoke(SessionState.get(), conf.get("hive.query.id")));
+              .invoke(SessionState.get(), conf.get("hive.query.id"))); return true;
     } catch (NoSuchMethodException olderHive) {
       // It opens one for every query.
+return false;
     } catch (ReflectiveOperationException e) {
-      throw new HiveException("no transaction could be opened", e);
+      throw new SemanticException("no transaction could be opened", e);
     }
   }
 }

@@ -3,6 +3,7 @@ package io.combwise.hive;
 import io.combwise.bindings.CombwiseException;
 import io.combwise.bindings.Summaries.Shape;
 import io.combwise.bindings.SummaryBuffer;
+import org.apache.hadoop.hive.ql.exec.Description;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDF;
@@ -11,8 +12,9 @@ import org.apache.hadoop.hive.serde2.objectinspector.PrimitiveObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectInspectorUtils;
 
 /** For {@link ScanQuery}: the profiles of a named column and of the paths inside it. */
+@Description(name = ScanDescribe.NAME, value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
 public final class ScanDescribe extends GenericUDF {
-  private static final String NAME = "cw_scan_describe";
+  static final String NAME = "cw_scan_describe";
 
   private transient PrimitiveObjectInspector name;
   private transient PrimitiveObjectInspector summary;

@@ -3,12 +3,14 @@ package io.combwise.hive;
 import org.apache.hadoop.hive.ql.exec.Description;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.udf.generic.GenericUDTF;
+import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.StructObjectInspector;
 
 /** A name that {@link ScanHook} replaces with a query. A call that is still there is refused. */
 abstract class ScanFunction extends GenericUDTF {
   @Override
-  public final StructObjectInspector initialize(StructObjectInspector arguments)
+  @SuppressWarnings("deprecation") // The planner calls only this form.
+  public final StructObjectInspector initialize(ObjectInspector[] arguments)
       throws UDFArgumentException {
     String function = getClass().getAnnotation(Description.class).name();
     if (Spark.IS_HOST) {

@@ -74,8 +74,7 @@ public final class ScanHook extends AbstractSemanticAnalyzerHook {
   /** As inputs, the tables are locked while the query runs, and the other hooks see them read. */
   @Override
   @SuppressWarnings("rawtypes") // The type of the tasks differs between versions.
-  public void postAnalyze(HiveSemanticAnalyzerHookContext context, List tasks) {
-    PLANNED.get().forEach(scan -> context.getInputs().add(scan.input()));
+  public void postAnalyze(HiveSemanticAnalyzerHookContext context, List tasks) throws SemanticException { for (PlannedScan scan : PLANNED.get()) { context.getInputs().add(scan.input(context.getConf())); }
     PLANNED.remove();
   }
 
@@ -106,6 +105,8 @@ public final class ScanHook extends AbstractSemanticAnalyzerHook {
       return true;
     } catch (CombwiseException | HiveException e) {
       throw new SemanticException(name(call) + ": " + e.getMessage(), e);
+    } catch (LinkageError e) {
+      throw new SemanticException(name(call) + " does not support this version of Hive: " + e, e);
     }
   }
 

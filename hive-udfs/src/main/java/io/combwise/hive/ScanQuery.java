@@ -38,7 +38,7 @@ final class ScanQuery {
             : "SELECT name, summary FROM (" + merged + ") merged";
     ASTNode ours;
     try {
-      ours = ParseUtils.parse(sql);
+      ours = ParseUtils.parse(sql, null);
     } catch (ParseException e) {
       throw new HiveException(e);
     }

@@ -10,6 +10,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import org.apache.hadoop.hive.ql.exec.MapredContext;
+import org.apache.hadoop.hive.ql.exec.Description;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
 import org.apache.hadoop.hive.ql.udf.UDFType;
@@ -28,6 +29,7 @@ import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectIn
  * plan travels in its fields, which Hive serialises and no statement can set.
  */
 @UDFType(deterministic = false)
+@Description(name = "cw_scan_task", value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
 public final class ScanTask extends GenericUDTF {
   private byte[][] tasks;
   private byte[] work;
@@ -40,18 +42,19 @@ public final class ScanTask extends GenericUDTF {
   private transient PrimitiveObjectInspector key;
 
   @Override
-  public StructObjectInspector initialize(StructObjectInspector arguments)
+  @SuppressWarnings("deprecation") // The planner calls only this form.
+  public StructObjectInspector initialize(ObjectInspector[] arguments)
       throws UDFArgumentException {
-    List<? extends StructField> fields = arguments.getAllStructFieldRefs();
+    
     if (tasks == null) {
-      ObjectInspector id = fields.size() == 2 ? fields.get(0).getFieldObjectInspector() : null;
+      ObjectInspector id = arguments.length == 2 ? arguments[0] : null;
       take(
           id instanceof ConstantObjectInspector
               ? ScanHook.planned(
                   String.valueOf(((ConstantObjectInspector) id).getWritableConstantValue()))
               : null);
     }
-    key = (PrimitiveObjectInspector) fields.get(1).getFieldObjectInspector();
+    key = (PrimitiveObjectInspector) arguments[1];
     return ObjectInspectorFactory.getStandardStructObjectInspector(
         Arrays.asList("place", "name", "summary"),
         Arrays.asList(

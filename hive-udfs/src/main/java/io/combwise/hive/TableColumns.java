@@ -7,6 +7,7 @@ import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentTypeException;
 import org.apache.hadoop.hive.ql.metadata.Hive;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
+import org.apache.hadoop.hive.ql.metadata.Table;
 import org.apache.hadoop.hive.serde2.objectinspector.ConstantObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.StructField;
@@ -29,7 +30,9 @@ final class TableColumns {
     String name = String.valueOf(((ConstantObjectInspector) tableName).getWritableConstantValue());
     List<FieldSchema> columns;
     try {
-      columns = Hive.get().getTable(name.trim()).getAllCols();
+      Table table = Hive.get().getTable(name.trim());
+// Straight from a table, struct(*) leaves out the partition keys.
+columns = fields.size() == table.getCols().size() ? table.getCols() : table.getAllCols();
     } catch (HiveException e) {
       throw new UDFArgumentTypeException(
           1, function + " cannot read the columns of " + name + ": " + e.getMessage());

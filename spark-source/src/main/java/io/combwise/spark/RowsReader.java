@@ -47,7 +47,7 @@ final class RowsReader implements PartitionReader<ColumnarBatch> {
 
     @Override
     public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition task) {
-      return new RowsReader(BatchScan.ofTask(request, ((Task) task).json, columns), schema);
+      return new RowsReader(OnExecutor.call(() -> BatchScan.ofTask(request, ((Task) task).json, columns)), schema);
     }
 
     @Override
@@ -66,7 +66,7 @@ final class RowsReader implements PartitionReader<ColumnarBatch> {
 
   @Override
   public boolean next() {
-    long array = scan.next();
+    long array = OnExecutor.call(scan::next);
     if (array != 0) {
       batch.setNumRows(rows.show(array));
     }

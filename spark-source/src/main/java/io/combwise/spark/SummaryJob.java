@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.TaskContext;
 import org.apache.spark.broadcast.Broadcast;
@@ -60,10 +61,9 @@ final class SummaryJob {
               .parallelize(tasks, tasks.size())
               .flatMapToPair(
                   task ->
-                      new Summaries(
-                          new SummaryScan(request, task, shared.value(), scanBudget, threads)))
+                      new Summaries(() -> new SummaryScan(request, task, shared.value(), scanBudget, threads)))
               .repartitionAndSortWithinPartitions(new HashPartitioner(Math.max(mergers, 1)))
-              .mapPartitionsToPair(sorted -> merge(sorted, mergeBudget, finish))
+              .mapPartitionsToPair(sorted -> OnExecutor.call(() -> merge(sorted, mergeBudget, finish)))
               .collectAsMap();
       return new TreeMap<>(results);
     } finally {
@@ -90,15 +90,14 @@ final class SummaryJob {
     private final SummaryScan scan;
     private byte[] waiting;
 
-    Summaries(SummaryScan scan) {
-      this.scan = scan;
+    Summaries(Supplier<SummaryScan> open) { scan = OnExecutor.call(open);
       TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> scan.close());
     }
 
     @Override
     public boolean hasNext() {
       TaskContext.get().killTaskIfInterrupted();
-      waiting = waiting == null ? scan.next() : waiting;
+      waiting = waiting == null ? OnExecutor.call(scan::next) : waiting;
       return waiting != null;
     }
 

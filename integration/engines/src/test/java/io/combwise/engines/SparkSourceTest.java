@@ -38,6 +38,9 @@ class SparkSourceTest {
   void everyTypeInOrcAndParquet(Warehouse spark) throws SQLException {
     spark.rows("SET spark.sql.parquet.datetimeRebaseModeInWrite=CORRECTED");
     spark.rows("SET spark.sql.parquet.int96RebaseModeInWrite=CORRECTED");
+    // Spark's own skipping is not the oracle, and fails on some of the conditions.
+    spark.rows("SET spark.sql.orc.filterPushdown=false");
+    spark.rows("SET spark.sql.parquet.filterPushdown=false");
     for (String format : Arrays.asList("orc", "parquet")) {
       String table = "every_" + format;
       spark.rows("CREATE TABLE %s USING %s AS SELECT *, %s FROM typed", table, format, NESTED);
@@ -82,7 +85,7 @@ class SparkSourceTest {
   @OnEachSpark
   void whatCannotBeReadRightIsRefused(Warehouse spark) throws Exception {
     spark.rows("CREATE TABLE defaults (n int DEFAULT 5) USING orc");
-    spark.rows("CREATE TABLE acid (n int) STORED AS ORC TBLPROPERTIES ('transactional'='true')");
+    spark.rows("CREATE TABLE acid (n int) CLUSTERED BY (n) INTO 1 BUCKETS STORED AS ORC TBLPROPERTIES ('transactional'='true')");
     String[][] refusals = {
       {"path 'hive://default/typed'", "default.typed is a view"},
       {"path 'hive://default/defaults'", "has columns with defaults"},
