@@ -66,7 +66,7 @@ class ScanRouteTest {
     hive.run("DELETE FROM changed WHERE id % 10 = 0");
     String figures = "SELECT name, type, `rows`, `distinct`, min, max, top, quantiles FROM ";
     assertEquals(
-        rows(figures + "(SELECT inline(cw_profile_table(struct(*), 'changed')) FROM (SELECT * FROM changed) c) t"),
+        rows(figures + "(SELECT inline(cw_profile_table(struct(id, s, a, p), 'changed')) FROM changed) t"),
         rows(figures + "(SELECT cw_scan_profile('default.changed')) t"));
     assertEquals(
         rows("SELECT 'id', count(*), max(id) FROM changed WHERE p = 3 AND s <> 's3'"),
