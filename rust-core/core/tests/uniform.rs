@@ -31,7 +31,8 @@ fn map(keys: Vec<Option<&str>>) -> ArrayRef {
 
 #[test]
 fn values_survive_and_arrow_gets_one_type() {
-    let short = Decimal64Array::from(vec![Some(-125), None]).with_precision_and_scale(5, 2);
+    let short =
+        Decimal64Array::from(vec![Some(-125), None]).with_precision_and_scale(5, 2).unwrap();
     let list = ListArray::from_iter_primitive::<Int32Type, _, _>([Some([Some(1), None]), None]);
     let members = vec![("B".into(), Arc::new(Int8Array::from(vec![7])) as ArrayRef)];
     let forms: [(&str, ArrayRef); 14] = [
@@ -40,8 +41,8 @@ fn values_survive_and_arrow_gets_one_type() {
         ("smallint", Arc::new(Int64Array::from(vec![-32768]))),
         ("float", Arc::new(Float32Array::from(vec![-0.0, f32::NAN, 1.1]))),
         ("double", Arc::new(Int32Array::from(vec![i32::MIN]))),
-        ("decimal(9,4)", Arc::new(short.clone().unwrap())),
-        ("decimal(30,2)", Arc::new(short.unwrap())),
+        ("decimal(9,4)", Arc::new(short.clone())),
+        ("decimal(30,2)", Arc::new(short)),
         ("string", Arc::new(BinaryArray::from_iter([Some(&b"a\xff"[..]), None]))),
         ("binary", Arc::new(FixedSizeBinaryArray::try_from_iter([[1, 2]].into_iter()).unwrap())),
         ("date", Arc::new(Date32Array::from(vec![-719_162]))),

@@ -6,6 +6,7 @@ import io.combwise.bindings.ReadTransaction;
 import io.combwise.bindings.ScanRequest;
 import io.combwise.bindings.ScanTable;
 import io.combwise.bindings.TableDescription;
+import java.io.IOException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -16,8 +17,6 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.hive.common.ValidTxnList;
-import org.apache.hadoop.hive.ql.parse.SemanticException;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.ql.QueryState;
 import org.apache.hadoop.hive.ql.hooks.ReadEntity;
@@ -25,6 +24,7 @@ import org.apache.hadoop.hive.ql.metadata.Hive;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
 import org.apache.hadoop.hive.ql.metadata.Partition;
 import org.apache.hadoop.hive.ql.metadata.Table;
+import org.apache.hadoop.hive.ql.parse.SemanticException;
 import org.apache.hadoop.hive.ql.session.SessionState;
 import org.apache.thrift.TException;
 
@@ -49,31 +49,24 @@ final class PlannedScan {
     user = ScanRights.reader();
     source = find(arguments.get(0));
     ScanRights.checkPolicies(conf, source);
-    List<Partition> partitions = new ArrayList<>();
-    // Partitions are listed after the snapshot, so that none of its writes is missed.
-    ReadTransaction.Snapshot snapshot = snapshot(conf);
-    if (source.isPartitioned() && !source.isView()) {
-      partitions.addAll(Hive.get().getAllPartitionsOf(source));
+    ScanRequest request = new ScanRequest(options(arguments), new JobAccess(conf));
+    // The query's own transaction opens later, so one of ours keeps the cleaner from the listing.
+    try (ReadTransaction transaction = isTransactional() ? newTransaction(conf) : null) {
+      table = ScanTable.described(request, describe(conf, transaction));
+      long bytes = conf.getLong("tez.grouping.min-size", DEFAULT_TASK_BYTES);
+      int most = conf.getInt("hive.exec.reducers.max", DEFAULT_MOST_TASKS);
+      tasks = table.plan(Collections.emptyList(), bytes, 1, most).tasks.toArray(new byte[0][]);
+      if (transaction != null) {
+        transaction.confirm();
+      }
+    } catch (IOException | TException e) {
+      throw new HiveException(e);
     }
-    TableDescription description =
-        new TableDescription(
-            conf,
-            source.getTTable(),
-            partitions.stream().map(Partition::getTPartition).collect(Collectors.toList()));
-    if (snapshot != null) {
-      description.snapshot(snapshot.writeIds, snapshot.transactions);
-    }
-    table =
-        ScanTable.described(new ScanRequest(options(arguments), new JobAccess(conf)), description);
-    ScanRights.checkLocations(source, partitions);
-    long bytes = conf.getLong("tez.grouping.min-size", DEFAULT_TASK_BYTES);
-    int most = conf.getInt("hive.exec.reducers.max", DEFAULT_MOST_TASKS);
-    tasks = table.plan(Collections.emptyList(), bytes, 1, most).tasks.toArray(new byte[0][]);
   }
 
   /** The table, as an input of the query that has been analysed. */
   ReadEntity input(Configuration conf) throws SemanticException {
-    if (TableDescription.isTransactional(source.getTTable())) {
+    if (isTransactional()) {
       openTransaction(conf);
     }
     return new ReadEntity(source);
@@ -97,36 +90,54 @@ final class PlannedScan {
     return options;
   }
 
-  /** Null unless the table is transactional. */
-  private ReadTransaction.Snapshot snapshot(HiveConf conf) throws HiveException {
-    if (!TableDescription.isTransactional(source.getTTable())) {
-      return null;
-    }
+  private boolean isTransactional() {
+    return TableDescription.isTransactional(source.getTTable());
+  }
+
+  private ReadTransaction newTransaction(HiveConf conf)
+      throws HiveException, IOException, TException {
     if (!SessionState.get().initTxnMgr(conf).supportsAcid()) {
       throw new CombwiseException(
           source.getFullyQualifiedName() + " is transactional, so it needs DbTxnManager");
     }
-    if (openTransaction(conf)) {
-    // Hive forgets a list that it made before the analysis, and insists on having made one.
-    conf.unset(ValidTxnList.VALID_TXNS_KEY); }
-    try {
-      return ReadTransaction.Snapshot.take(Hive.get().getMSC(), source.getTTable());
-    } catch (TException e) {
-      throw new HiveException(e);
+    return new ReadTransaction(conf);
+  }
+
+  /** Partitions are listed after the snapshot, so that none of its writes is missed. */
+  private TableDescription describe(HiveConf conf, ReadTransaction transaction)
+      throws HiveException, TException {
+    ReadTransaction.Snapshot snapshot = null;
+    if (transaction != null) {
+      transaction.lock(source.getTTable());
+      snapshot = transaction.snapshot(source.getTTable());
     }
+    List<Partition> partitions = new ArrayList<>();
+    if (!source.isView()) {
+      partitions.addAll(
+          source.isPartitioned() ? Hive.get().getAllPartitionsOf(source) : Collections.emptySet());
+      ScanRights.checkLocations(source, partitions);
+    }
+    TableDescription description =
+        new TableDescription(
+            conf,
+            source.getTTable(),
+            partitions.stream().map(Partition::getTPartition).collect(Collectors.toList()));
+    return snapshot == null
+        ? description
+        : description.snapshot(snapshot.writeIds, snapshot.transactions);
   }
 
   /** The query's transaction keeps the cleaner away. Hive 4.1 opens it only when it is asked to. */
-  private static boolean openTransaction(Configuration conf) throws SemanticException {
+  private static void openTransaction(Configuration conf) throws SemanticException {
     try {
       Method open = QueryState.class.getMethod("getValidTxnList");
       open.invoke(
           SessionState.class
               .getMethod("getQueryState", String.class)
-              .invoke(SessionState.get(), conf.get("hive.query.id"))); return true;
+              .invoke(SessionState.get(), conf.get("hive.query.id")));
     } catch (NoSuchMethodException olderHive) {
       // It opens one for every query.
-return false;
+
     } catch (ReflectiveOperationException e) {
       throw new SemanticException("no transaction could be opened", e);
     }

@@ -12,7 +12,9 @@ import org.apache.hadoop.hive.serde2.objectinspector.PrimitiveObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectInspectorUtils;
 
 /** For {@link ScanQuery}: the profiles of a named column and of the paths inside it. */
-@Description(name = ScanDescribe.NAME, value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
+@Description(
+    name = ScanDescribe.NAME,
+    value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
 public final class ScanDescribe extends GenericUDF {
   static final String NAME = "cw_scan_describe";
 

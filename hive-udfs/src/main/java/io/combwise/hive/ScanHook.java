@@ -74,7 +74,11 @@ public final class ScanHook extends AbstractSemanticAnalyzerHook {
   /** As inputs, the tables are locked while the query runs, and the other hooks see them read. */
   @Override
   @SuppressWarnings("rawtypes") // The type of the tasks differs between versions.
-  public void postAnalyze(HiveSemanticAnalyzerHookContext context, List tasks) throws SemanticException { for (PlannedScan scan : PLANNED.get()) { context.getInputs().add(scan.input(context.getConf())); }
+  public void postAnalyze(HiveSemanticAnalyzerHookContext context, List tasks)
+      throws SemanticException {
+    for (PlannedScan scan : PLANNED.get()) {
+      context.getInputs().add(scan.input(context.getConf()));
+    }
     PLANNED.remove();
   }
 

@@ -55,7 +55,8 @@ final class ScanRights {
     List<Path> locations = new ArrayList<>(Collections.singleton(table.getDataLocation()));
     partitions.forEach(partition -> locations.add(partition.getDataLocation()));
     for (Path location : locations) {
-      if (!String.valueOf(location.toUri().getScheme()).matches("hdfs|viewfs")) {
+      if (location != null
+          && !String.valueOf(location.toUri().getScheme()).matches("hdfs|viewfs")) {
         throw new CombwiseException(
             location + " would be read with the server's rights, as it is not on HDFS" + INSTEAD);
       }

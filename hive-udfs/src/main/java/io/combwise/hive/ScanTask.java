@@ -8,9 +8,8 @@ import io.combwise.bindings.SummaryScan;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
-import java.util.List;
-import org.apache.hadoop.hive.ql.exec.MapredContext;
 import org.apache.hadoop.hive.ql.exec.Description;
+import org.apache.hadoop.hive.ql.exec.MapredContext;
 import org.apache.hadoop.hive.ql.exec.UDFArgumentException;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
 import org.apache.hadoop.hive.ql.udf.UDFType;
@@ -19,7 +18,6 @@ import org.apache.hadoop.hive.serde2.objectinspector.ConstantObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.ObjectInspectorFactory;
 import org.apache.hadoop.hive.serde2.objectinspector.PrimitiveObjectInspector;
-import org.apache.hadoop.hive.serde2.objectinspector.StructField;
 import org.apache.hadoop.hive.serde2.objectinspector.StructObjectInspector;
 import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectInspectorFactory;
 import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectInspectorUtils;
@@ -29,7 +27,9 @@ import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectIn
  * plan travels in its fields, which Hive serialises and no statement can set.
  */
 @UDFType(deterministic = false)
-@Description(name = "cw_scan_task", value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
+@Description(
+    name = "cw_scan_task",
+    value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
 public final class ScanTask extends GenericUDTF {
   private byte[][] tasks;
   private byte[] work;
@@ -43,9 +43,8 @@ public final class ScanTask extends GenericUDTF {
 
   @Override
   @SuppressWarnings("deprecation") // The planner calls only this form.
-  public StructObjectInspector initialize(ObjectInspector[] arguments)
-      throws UDFArgumentException {
-    
+  public StructObjectInspector initialize(ObjectInspector[] arguments) throws UDFArgumentException {
+
     if (tasks == null) {
       ObjectInspector id = arguments.length == 2 ? arguments[0] : null;
       take(

@@ -31,8 +31,8 @@ final class TableColumns {
     List<FieldSchema> columns;
     try {
       Table table = Hive.get().getTable(name.trim());
-// Straight from a table, struct(*) leaves out the partition keys.
-columns = fields.size() == table.getCols().size() ? table.getCols() : table.getAllCols();
+      // Straight from a table, struct(*) leaves out the partition keys.
+      columns = fields.size() == table.getCols().size() ? table.getCols() : table.getAllCols();
     } catch (HiveException e) {
       throw new UDFArgumentTypeException(
           1, function + " cannot read the columns of " + name + ": " + e.getMessage());

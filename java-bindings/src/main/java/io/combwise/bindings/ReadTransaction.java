@@ -101,14 +101,23 @@ public final class ReadTransaction implements AutoCloseable {
 
   /** What is committed now. The snapshot is to be taken before the partitions are listed. */
   public synchronized Snapshot snapshot(Table table) throws TException {
-    Snapshot snapshot = Snapshot.take(client, table);
+    ValidTxnList transactions = client.getValidTxns();
+    List<String> name = Collections.singletonList(fullName(table));
+    TableValidWriteIds ids = client.getValidWriteIds(name, transactions.writeToString()).get(0);
     if (HiveObjects.TABLES_HAVE_IDS && protectedTables.add(fullName(table))) {
       // Hive 4's cleaner can be set to heed only this, and not the transaction's age.
-      Long firstOpen = snapshot.writeIds.getMinOpenWriteId();
-      long oldest = firstOpen != null ? firstOpen : snapshot.writeIds.getHighWatermark() + 1;
+      long oldest =
+          ids.isSetMinOpenWriteId() ? ids.getMinOpenWriteId() : ids.getWriteIdHighWaterMark() + 1;
       client.addWriteIdsToMinHistory(id, Collections.singletonMap(fullName(table), oldest));
     }
-    return snapshot;
+    ValidWriteIdList writeIds =
+        new ValidReaderWriteIdList(
+            ids.getFullTableName(),
+            ids.getInvalidWriteIds().stream().mapToLong(Long::longValue).toArray(),
+            BitSet.valueOf(ids.getAbortedBits()),
+            ids.getWriteIdHighWaterMark(),
+            ids.isSetMinOpenWriteId() ? ids.getMinOpenWriteId() : Long.MAX_VALUE);
+    return new Snapshot(writeIds, transactions);
   }
 
   /**
@@ -128,21 +137,6 @@ public final class ReadTransaction implements AutoCloseable {
   public static final class Snapshot {
     public final ValidWriteIdList writeIds;
     public final ValidTxnList transactions;
-
-    /** What is committed now. Some transaction must be open, to keep the cleaner away. */
-    public static Snapshot take(IMetaStoreClient client, Table table) throws TException {
-      ValidTxnList transactions = client.getValidTxns();
-      List<String> name = Collections.singletonList(fullName(table));
-      TableValidWriteIds ids = client.getValidWriteIds(name, transactions.writeToString()).get(0);
-      ValidWriteIdList writeIds =
-          new ValidReaderWriteIdList(
-              ids.getFullTableName(),
-              ids.getInvalidWriteIds().stream().mapToLong(Long::longValue).toArray(),
-              BitSet.valueOf(ids.getAbortedBits()),
-              ids.getWriteIdHighWaterMark(),
-              ids.isSetMinOpenWriteId() ? ids.getMinOpenWriteId() : Long.MAX_VALUE);
-      return new Snapshot(writeIds, transactions);
-    }
 
     private Snapshot(ValidWriteIdList writeIds, ValidTxnList transactions) {
       this.writeIds = writeIds;

@@ -47,7 +47,8 @@ final class RowsReader implements PartitionReader<ColumnarBatch> {
 
     @Override
     public PartitionReader<ColumnarBatch> createColumnarReader(InputPartition task) {
-      return new RowsReader(OnExecutor.call(() -> BatchScan.ofTask(request, ((Task) task).json, columns)), schema);
+      return new RowsReader(
+          OnExecutor.call(() -> BatchScan.ofTask(request, ((Task) task).json, columns)), schema);
     }
 
     @Override

@@ -61,9 +61,12 @@ final class SummaryJob {
               .parallelize(tasks, tasks.size())
               .flatMapToPair(
                   task ->
-                      new Summaries(() -> new SummaryScan(request, task, shared.value(), scanBudget, threads)))
+                      new Summaries(
+                          () ->
+                              new SummaryScan(request, task, shared.value(), scanBudget, threads)))
               .repartitionAndSortWithinPartitions(new HashPartitioner(Math.max(mergers, 1)))
-              .mapPartitionsToPair(sorted -> OnExecutor.call(() -> merge(sorted, mergeBudget, finish)))
+              .mapPartitionsToPair(
+                  sorted -> OnExecutor.call(() -> merge(sorted, mergeBudget, finish)))
               .collectAsMap();
       return new TreeMap<>(results);
     } finally {
@@ -90,7 +93,8 @@ final class SummaryJob {
     private final SummaryScan scan;
     private byte[] waiting;
 
-    Summaries(Supplier<SummaryScan> open) { scan = OnExecutor.call(open);
+    Summaries(Supplier<SummaryScan> open) {
+      scan = OnExecutor.call(open);
       TaskContext.get().addTaskCompletionListener((TaskCompletionListener) task -> scan.close());
     }
 

@@ -66,7 +66,9 @@ class ScanRouteTest {
     hive.run("DELETE FROM changed WHERE id % 10 = 0");
     String figures = "SELECT name, type, `rows`, `distinct`, min, max, top, quantiles FROM ";
     assertEquals(
-        rows(figures + "(SELECT inline(cw_profile_table(struct(id, s, a, p), 'changed')) FROM changed) t"),
+        rows(
+            figures
+                + "(SELECT inline(cw_profile_table(struct(id, s, a, p), 'changed')) FROM changed) t"),
         rows(figures + "(SELECT cw_scan_profile('default.changed')) t"));
     assertEquals(
         rows("SELECT 'id', count(*), max(id) FROM changed WHERE p = 3 AND s <> 's3'"),
@@ -88,10 +90,13 @@ class ScanRouteTest {
   @Test
   void theRouteForRefusedTablesTakesPartitionedOnes() throws SQLException {
     hive.run("CREATE EXTERNAL TABLE parted (n int) PARTITIONED BY (p int)");
-    assertEquals("[[n]]", rows("SELECT cw_profile_table(struct(*), 'parted')[0].name FROM parted").toString());
+    assertEquals(
+        "[[n]]",
+        rows("SELECT cw_profile_table(struct(*), 'parted')[0].name FROM parted").toString());
   }
 
-  @Test void anEmptyTableHasAProfile() throws Exception {
+  @Test
+  void anEmptyTableHasAProfile() throws Exception {
     table("nothing", "n int");
     assertEquals(
         "[[n, 0]]",

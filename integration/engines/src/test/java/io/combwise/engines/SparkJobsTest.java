@@ -62,7 +62,8 @@ class SparkJobsTest {
         "returns",
         "n % 500 * 577 AS customer_id, n % 700 AS order_no, n % 3 AS line_no FROM numbers WHERE"
             + " n < 1500");
-    String keys = "SELECT left.columns, right.table, shared FROM joins WHERE foreign_key ORDER BY 2";
+    String keys =
+        "SELECT left.columns, right.table, shared FROM joins WHERE foreign_key ORDER BY 2";
     String expected =
         "[[[customer_id], shop.customers, 500], [[order_no, line_no], shop.lines, 1500]]";
     // The smaller budget makes a sketch of the customers, so that the tasks must search them again.

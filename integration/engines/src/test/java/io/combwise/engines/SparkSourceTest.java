@@ -85,7 +85,8 @@ class SparkSourceTest {
   @OnEachSpark
   void whatCannotBeReadRightIsRefused(Warehouse spark) throws Exception {
     spark.rows("CREATE TABLE defaults (n int DEFAULT 5) USING orc");
-    spark.rows("CREATE TABLE acid (n int) CLUSTERED BY (n) INTO 1 BUCKETS STORED AS ORC TBLPROPERTIES ('transactional'='true')");
+    spark.rows(
+        "CREATE TABLE acid (n int) CLUSTERED BY (n) INTO 1 BUCKETS STORED AS ORC TBLPROPERTIES ('transactional'='true')");
     String[][] refusals = {
       {"path 'hive://default/typed'", "default.typed is a view"},
       {"path 'hive://default/defaults'", "has columns with defaults"},
