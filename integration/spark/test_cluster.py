@@ -69,6 +69,8 @@ def hdfs(spark, warehouse, tmp_path):
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
+        # Whoever starts a NameNode may read everything.
+        env=os.environ | {"HADOOP_USER_NAME": "hdfs"},
     ) as cluster:
 
         def run(*words):
