@@ -16,7 +16,7 @@ mod summarize;
 mod unions;
 pub mod words;
 
-use combwise_core::lock;
+use combwise_core::{Result, lock};
 
 pub use correlate::ColumnCorrelation;
 pub use findings::{Finding, Severity};
@@ -34,9 +34,9 @@ pub trait Progress: Sync {
 
     fn advance(&self, _units: u64) {}
 
-    /// Whether no one waits for the result any longer.
-    fn is_cancelled(&self) -> bool {
-        false
+    /// Fails once no one waits for the result. It is asked before each split.
+    fn check_wanted(&self) -> Result<()> {
+        Ok(())
     }
 }
 

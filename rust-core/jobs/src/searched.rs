@@ -67,11 +67,11 @@ impl Searched for Table {
     }
 
     fn combine(&self, columns: &[usize], budget: usize) -> Result<Option<Summary>> {
-        combine(self, columns, budget).map(Some)
+        combine(self, columns, budget, &()).map(Some)
     }
 
     fn find(&self, columns: &[usize], ids: Vec<u64>) -> Result<Option<Found>> {
-        find(self, columns, ids).map(Some)
+        find(self, columns, ids, &()).map(Some)
     }
 }
 
@@ -79,11 +79,17 @@ fn types<'a>(table: &'a Table, columns: &[usize]) -> Vec<&'a HiveType> {
     columns.iter().map(|&at| &table.columns()[at].hive_type).collect()
 }
 
-pub(crate) fn combine(table: &Table, columns: &[usize], budget: usize) -> Result<Summary> {
+pub(crate) fn combine(
+    table: &Table,
+    columns: &[usize],
+    budget: usize,
+    progress: &dyn Progress,
+) -> Result<Summary> {
     let types = types(table, columns);
     let hive_type = if let [only] = types[..] { only } else { &HiveType::BigInt };
     let summaries = Summaries::new([hive_type].into_iter(), budget);
     table.splits().into_par_iter().try_for_each(|split| {
+        progress.check_wanted()?;
         table.read(split, columns, &mut |batch| match &batch.columns[..] {
             [only] => summaries.add(0, only),
             several => summaries.add(0, &row_hashes(several, &types)?),
@@ -92,10 +98,16 @@ pub(crate) fn combine(table: &Table, columns: &[usize], budget: usize) -> Result
     summaries.finish(0, |summary| summary)
 }
 
-pub(crate) fn find(table: &Table, columns: &[usize], ids: Vec<u64>) -> Result<Found> {
+pub(crate) fn find(
+    table: &Table,
+    columns: &[usize],
+    ids: Vec<u64>,
+    progress: &dyn Progress,
+) -> Result<Found> {
     let (types, rows): (_, HashMap<u64, AtomicU64>) =
         (types(table, columns), ids.into_iter().map(|id| (id, 0.into())).collect());
     table.splits().into_par_iter().try_for_each(|split| {
+        progress.check_wanted()?;
         table.read(split, columns, &mut |batch| {
             for count in
                 row_ids(&batch.columns, &types)?.iter().flatten().filter_map(|id| rows.get(id))

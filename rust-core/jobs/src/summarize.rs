@@ -147,19 +147,18 @@ impl<'a> Scan<'a> {
     }
 
     fn read(&self, group: &Group, split: Split, progress: &dyn Progress) {
-        if progress.is_cancelled() {
-            group.error.get_or_init(|| Error::new("the scan was cancelled"));
-        }
         if group.error.get().is_some() {
             return;
         }
         let columns: Vec<usize> = group.members.iter().map(|&at| self.columns[at]).collect();
-        let read = self.table.read(split, &columns, &mut |batch| {
-            group
-                .members
-                .iter()
-                .zip(&batch.columns)
-                .try_for_each(|(&at, array)| self.summaries.add(at, array))
+        let read = progress.check_wanted().and_then(|()| {
+            self.table.read(split, &columns, &mut |batch| {
+                group
+                    .members
+                    .iter()
+                    .zip(&batch.columns)
+                    .try_for_each(|(&at, array)| self.summaries.add(at, array))
+            })
         });
         if let Err(error) = read {
             group.error.get_or_init(|| error);

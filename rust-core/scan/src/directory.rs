@@ -192,7 +192,12 @@ fn list_into(
 
 /// Such directories keep deleted and superseded files beside the current ones.
 fn refuse_table_formats(directory: &Location, entries: &[Entry]) -> Result<()> {
-    let markers = [("_delta_log", "Delta"), (".hoodie", "Hudi"), ("metadata", "Iceberg")];
+    let markers = [
+        ("_delta_log", "Delta"),
+        (".hoodie", "Hudi"),
+        ("metadata", "Iceberg"),
+        ("_spark_metadata", "Spark streaming"),
+    ];
     let has = |marker| entries.iter().any(|entry| entry.is_directory && entry.name() == marker);
     if let Some((_, format)) = markers.iter().find(|(marker, _)| has(*marker)) {
         bail!(

@@ -65,12 +65,16 @@ impl<T> Drop for Stream<T> {
 
 impl<T> Outlet<T> {
     pub fn send(&self, item: T) -> Result<()> {
-        self.items.send(item).map_err(|_| Error::new("the scan was closed"))
+        self.items.send(item).map_err(|_| closed())
     }
 }
 
 impl<T: Send> Progress for Outlet<T> {
-    fn is_cancelled(&self) -> bool {
-        self.is_dropped.load(Ordering::Relaxed)
+    fn check_wanted(&self) -> Result<()> {
+        if self.is_dropped.load(Ordering::Relaxed) { Err(closed()) } else { Ok(()) }
     }
+}
+
+fn closed() -> Error {
+    Error::new("the scan was closed")
 }

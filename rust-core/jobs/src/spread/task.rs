@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Options;
 use super::stream::{Stream, pool};
+use crate::Progress;
 use crate::searched::{Searched, combine, find};
 
 /// Enough that neither side waits for every batch, and few enough to stay in the cache.
@@ -69,9 +70,9 @@ impl Task {
                 Work::Each(columns) => {
                     table.summarize(&columns, budget, outlet, &send)?.into_iter().collect()
                 }
-                Work::Combined(columns) => send(0, combine(&table, &columns, budget)?),
+                Work::Combined(columns) => send(0, combine(&table, &columns, budget, outlet)?),
                 Work::Find { columns, ids } => {
-                    send(0, Summary::of_id_counts(find(&table, &columns, ids)?))
+                    send(0, Summary::of_id_counts(find(&table, &columns, ids, outlet)?))
                 }
             }
         })
@@ -118,6 +119,7 @@ impl Rows {
         let empty = named(&fields, none, 0)?;
         let batches = Stream::start(pool, BATCHES_AHEAD, move |outlet| {
             table.splits().into_iter().try_for_each(|split| {
+                outlet.check_wanted()?;
                 table.read(split, &columns, &mut |Batch { rows, columns: arrays }| {
                     let converted = (arrays.iter().zip(&fields))
                         .map(|(array, field)| consumer.convert(array, &field.hive_type));

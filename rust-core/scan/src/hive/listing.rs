@@ -71,6 +71,10 @@ impl Description {
 impl Piece {
     /// Drops the files of the partitions that a filter rules out.
     pub fn prune(&mut self, predicate: &Predicate) -> Result<()> {
+        // The types of such text come from all of its files.
+        if self.groups.iter().any(|group| group.reading == Reading::Inferred) {
+            return Ok(());
+        }
         let (columns, keys) = (self.columns()?, self.partition_keys().len());
         retain_possible(&mut self.groups, |group| &group.values, &columns, keys, predicate)
     }

@@ -106,11 +106,9 @@ final class PlannedScan {
   /** Partitions are listed after the snapshot, so that none of its writes is missed. */
   private TableDescription describe(HiveConf conf, ReadTransaction transaction)
       throws HiveException, TException {
-    ReadTransaction.Snapshot snapshot = null;
-    if (transaction != null) {
-      transaction.lock(source.getTTable());
-      snapshot = transaction.snapshot(source.getTTable());
-    }
+    // Waiting for a lock here would hold up every other compilation. The query takes one later.
+    ReadTransaction.Snapshot snapshot =
+        transaction == null ? null : transaction.snapshot(source.getTTable());
     List<Partition> partitions = new ArrayList<>();
     if (!source.isView()) {
       partitions.addAll(

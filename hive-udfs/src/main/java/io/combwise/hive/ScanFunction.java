@@ -18,10 +18,9 @@ abstract class ScanFunction extends GenericUDTF {
     }
     throw new UDFArgumentException(
         ScanHook.isEnabled()
-            ? function
-                + " must be all of a query, outside any view: SELECT "
-                + function
-                + "('table')"
+            ? String.format(
+                "%1$s must be all of a query or subquery, as in SELECT %1$s('table'). It cannot be in a view, in a prepared statement, or beside a masked table",
+                function)
             : ScanHook.off(function));
   }
 

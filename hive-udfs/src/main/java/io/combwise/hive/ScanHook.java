@@ -7,6 +7,8 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
+import java.util.WeakHashMap;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.ql.exec.FunctionInfo;
 import org.apache.hadoop.hive.ql.exec.FunctionRegistry;
@@ -24,18 +26,26 @@ import org.apache.hadoop.hive.ql.parse.SemanticException;
 public final class ScanHook extends AbstractSemanticAnalyzerHook {
   private static final String SETTING = "hive.semantic.analyzer.hook";
 
-  /** A view keeps its text, which is expanded after this hook. */
-  private static final List<String> VIEW_STATEMENTS =
-      Arrays.asList("TOK_CREATEVIEW", "TOK_ALTERVIEW", "TOK_CREATE_MATERIALIZED_VIEW");
+  /** A view is expanded after this hook, and a prepared plan would keep its list of files. */
+  private static final List<String> STORED_STATEMENTS =
+      Arrays.asList(
+          "TOK_CREATEVIEW", "TOK_ALTERVIEW", "TOK_CREATE_MATERIALIZED_VIEW", "TOK_PREPARE");
 
-  /** The scans of the statement that this thread is compiling. */
-  private static final ThreadLocal<List<PlannedScan>> PLANNED =
-      ThreadLocal.withInitial(ArrayList::new);
+  /**
+   * The scans of each statement that this thread is compiling; EXPLAIN ANALYZE nests two. The keys
+   * are weak, since no hook hears of a failed analysis.
+   */
+  private static final ThreadLocal<Map<HiveSemanticAnalyzerHookContext, List<PlannedScan>>>
+      PLANNED = ThreadLocal.withInitial(WeakHashMap::new);
 
-  /** The server's own settings, which a session's SET does not reach. */
+  /** The server's own file. A session can set its own settings, and system properties too. */
   private static final class Server {
-    static final boolean HAS_HOOK =
-        new HiveConf().getTrimmedStringCollection(SETTING).contains(ScanHook.class.getName());
+    static final boolean HAS_HOOK = hasHook(new HiveConf());
+
+    private static boolean hasHook(HiveConf site) {
+      return site.getTrimmedStringCollection(SETTING).contains(ScanHook.class.getName())
+          && Arrays.stream(site.getPropertySources(SETTING)).allMatch(it -> it.endsWith(".xml"));
+    }
   }
 
   static boolean isEnabled() {
@@ -51,19 +61,23 @@ public final class ScanHook extends AbstractSemanticAnalyzerHook {
 
   /** Null unless this thread is compiling the statement that planned it. */
   static PlannedScan planned(String id) {
-    return PLANNED.get().stream().filter(scan -> scan.id.equals(id)).findAny().orElse(null);
+    return PLANNED.get().values().stream()
+        .flatMap(List::stream)
+        .filter(scan -> scan.id.equals(id))
+        .findAny()
+        .orElse(null);
   }
 
   @Override
   public ASTNode preAnalyze(HiveSemanticAnalyzerHookContext context, ASTNode statement)
       throws SemanticException {
-    PLANNED.remove();
     if (!isEnabled()) {
       return statement;
     }
-    replaceCalls((HiveConf) context.getConf(), statement);
-    int tasks = PLANNED.get().stream().mapToInt(scan -> scan.tasks.length).max().orElse(0);
+    List<PlannedScan> scans = replaceCalls((HiveConf) context.getConf(), statement);
+    int tasks = scans.stream().mapToInt(scan -> scan.tasks.length).max().orElse(0);
     if (tasks > 0) {
+      PLANNED.get().put(context, scans);
       // These are the statement's own settings. Hive sees only a list of numbers as the input.
       context.getConf().setInt("mapreduce.job.reduces", tasks);
       context.getConf().setBoolean("hive.query.results.cache.enabled", false);
@@ -76,37 +90,44 @@ public final class ScanHook extends AbstractSemanticAnalyzerHook {
   @SuppressWarnings("rawtypes") // The type of the tasks differs between versions.
   public void postAnalyze(HiveSemanticAnalyzerHookContext context, List tasks)
       throws SemanticException {
-    for (PlannedScan scan : PLANNED.get()) {
+    for (PlannedScan scan : PLANNED.get().getOrDefault(context, Collections.emptyList())) {
       context.getInputs().add(scan.input(context.getConf()));
     }
-    PLANNED.remove();
+    PLANNED.get().remove(context);
   }
 
   /** Without recursion, since a statement may nest very deeply. */
-  private static void replaceCalls(HiveConf conf, ASTNode statement) throws SemanticException {
+  private static List<PlannedScan> replaceCalls(HiveConf conf, ASTNode statement)
+      throws SemanticException {
+    List<PlannedScan> scans = new ArrayList<>();
     Deque<ASTNode> waiting = new ArrayDeque<>(Collections.singleton(statement));
     while (!waiting.isEmpty()) {
       ASTNode node = waiting.pop();
-      if (!VIEW_STATEMENTS.contains(node.getText()) && !replaceCall(conf, node)) {
+      PlannedScan scan = replaceCall(conf, node);
+      if (scan != null) {
+        scans.add(scan);
+      } else if (!STORED_STATEMENTS.contains(node.getText())) {
         for (int at = 0; at < node.getChildCount(); at++) {
           waiting.push((ASTNode) node.getChild(at));
         }
       }
     }
+    return scans;
   }
 
-  private static boolean replaceCall(HiveConf conf, ASTNode query) throws SemanticException {
+  /** Null if this is not a scan. */
+  private static PlannedScan replaceCall(HiveConf conf, ASTNode query) throws SemanticException {
     ASTNode call = loneCall(query);
     String function = call == null ? "" : className(call);
     boolean profiles = function.equals(ScanProfile.class.getName());
     if (!profiles && !function.equals(ScanSummaries.class.getName())) {
-      return false;
+      return null;
     }
     try {
       PlannedScan scan = new PlannedScan(conf, constants(call));
-      PLANNED.get().add(scan);
+
       ScanQuery.replace(query, call, scan, profiles);
-      return true;
+      return scan;
     } catch (CombwiseException | HiveException e) {
       throw new SemanticException(name(call) + ": " + e.getMessage(), e);
     } catch (LinkageError e) {

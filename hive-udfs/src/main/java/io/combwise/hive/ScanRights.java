@@ -9,6 +9,7 @@ import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hive.conf.HiveConf;
 import org.apache.hadoop.hive.metastore.api.FieldSchema;
+import org.apache.hadoop.hive.metastore.api.PrincipalType;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
 import org.apache.hadoop.hive.ql.metadata.Partition;
 import org.apache.hadoop.hive.ql.metadata.Table;
@@ -65,6 +66,12 @@ final class ScanRights {
 
   /** Every column counts, since the condition may name any. */
   static void checkPolicies(HiveConf conf, Table table) throws HiveException {
+    if (table.isMaterializedView()) {
+      throw new CombwiseException(
+          table.getFullyQualifiedName()
+              + " is a materialised view, to which its sources' policies apply"
+              + INSTEAD);
+    }
     SessionState session = SessionState.get();
     List<String> columns =
         table.getAllCols().stream().map(FieldSchema::getName).collect(Collectors.toList());
@@ -105,9 +112,24 @@ final class ScanRights {
     return filter != null && !filter.isEmpty() || cells != null && !cells.equals(columns);
   }
 
-  private static List<HivePrivilegeObject> object(Table table, List<String> columns) {
-    HivePrivilegeObject object =
-        new HivePrivilegeObject(table.getDbName(), table.getTableName(), new ArrayList<>(columns));
+  /** Hive 4 also tells the authoriser who owns the table. */
+  private static List<HivePrivilegeObject> object(Table table, List<String> columns)
+      throws HiveException {
+    String database = table.getDbName();
+    List<String> copy = new ArrayList<>(columns);
+    HivePrivilegeObject object;
+    try {
+      object =
+          HivePrivilegeObject.class
+              .getConstructor(
+                  String.class, String.class, List.class, String.class, PrincipalType.class)
+              .newInstance(
+                  database, table.getTableName(), copy, table.getOwner(), table.getOwnerType());
+    } catch (NoSuchMethodException olderHive) {
+      object = new HivePrivilegeObject(database, table.getTableName(), copy);
+    } catch (ReflectiveOperationException e) {
+      throw new HiveException(e);
+    }
     return new ArrayList<>(Collections.singleton(object));
   }
 

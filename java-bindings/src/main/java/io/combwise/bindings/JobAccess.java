@@ -36,7 +36,8 @@ public final class JobAccess implements Serializable {
         }
       }
     } catch (IOException e) {
-      throw new CombwiseException("Hadoop's key store cannot be read: " + e.getMessage(), e);
+      // This makes only S3 fail, which is all that needs the store.
+      settings.putIfAbsent("fs.s3a.security.credential.provider.path", "unreadable");
     }
   }
 

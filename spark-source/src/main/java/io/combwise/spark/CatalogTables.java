@@ -3,6 +3,8 @@ package io.combwise.spark;
 import io.combwise.bindings.CombwiseException;
 import io.combwise.bindings.ScanTable;
 import io.combwise.bindings.TableDescription;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.InvocationTargetException;
 import java.time.ZoneId;
 import java.util.ArrayList;
@@ -87,6 +89,10 @@ final class CatalogTables {
       throw refusal(
           spark, "has columns with defaults, which its files may lack; use cw_profile_table");
     }
+    if (!provider(spark).equals("hive") && isStreamSink(table.getSd().getLocation())) {
+      throw refusal(
+          spark, "is a stream's sink, so not all of its files are data; use cw_profile_table");
+    }
     ZoneId session =
         DateTimeUtils.getZoneId(inputs.spark.sessionState().conf().sessionLocalTimeZone());
     String zone = TimeZone.getTimeZone(session).getID();
@@ -157,6 +163,15 @@ final class CatalogTables {
       return type instanceof YearMonthIntervalType ? "interval_year_month" : "interval_day_time";
     }
     return type instanceof TimestampNTZType ? "timestamp" : type.catalogString();
+  }
+
+  private boolean isStreamSink(String location) {
+    try {
+      Path log = location == null ? null : new Path(location, "_spark_metadata");
+      return log != null && log.getFileSystem(inputs.hadoop).exists(log);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   private static boolean hasDefault(StructField field) {

@@ -56,6 +56,10 @@ final class Inputs {
     }
   }
 
+  boolean usesCatalog() {
+    return sources.stream().anyMatch(CatalogTables::isNamedBy);
+  }
+
   /** Reads the footers of tables that are given by path. */
   List<ScanTable> tables() {
     List<ScanTable> tables = new ArrayList<>();

@@ -13,9 +13,12 @@ import org.apache.spark.sql.vectorized.ColumnarBatch;
 
 /** On an executor: the batches of one task. Spark closes it when the task ends, however it does. */
 final class RowsReader implements PartitionReader<ColumnarBatch> {
+  private static final long CONSUMER_MILLISECONDS = 600_000;
+
   private final BatchScan scan;
   private final ArrowVector rows;
   private final ColumnarBatch batch;
+  private volatile Thread consumer = Thread.currentThread();
 
   static final class Task implements InputPartition {
     private static final long serialVersionUID = 1L;
@@ -67,6 +70,7 @@ final class RowsReader implements PartitionReader<ColumnarBatch> {
 
   @Override
   public boolean next() {
+    consumer = Thread.currentThread();
     long array = OnExecutor.call(scan::next);
     if (array != 0) {
       batch.setNumRows(rows.show(array));
@@ -79,8 +83,24 @@ final class RowsReader implements PartitionReader<ColumnarBatch> {
     return batch;
   }
 
+  /** Spark before 3.5.7 closes this while the thread that feeds Python may still be in a batch. */
   @Override
   public void close() {
+    if (consumer == Thread.currentThread()) {
+      scan.close();
+      return;
+    }
+    Thread closer = new Thread(this::closeAfterConsumer, "combwise-close");
+    closer.setDaemon(true);
+    closer.start();
+  }
+
+  private void closeAfterConsumer() {
+    try {
+      consumer.join(CONSUMER_MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
     scan.close();
   }
 }

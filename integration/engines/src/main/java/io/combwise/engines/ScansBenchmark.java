@@ -59,6 +59,7 @@ public final class ScansBenchmark {
   private void inHive() throws SQLException {
     String analyze = "ANALYZE TABLE " + table + " COMPUTE STATISTICS FOR COLUMNS";
     String plan = watch.engine.run("EXPLAIN VECTORIZATION " + analyze).values().toString();
+    System.err.println(plan);
     boolean isVectorized = plan.split("Reducer 2 *\\]", 2)[0].contains("vectorized: true");
     double ours = watch.time("SELECT cw_scan_profile('" + table + "')");
     List<List<String>> nulls =

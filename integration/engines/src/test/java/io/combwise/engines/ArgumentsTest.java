@@ -75,7 +75,10 @@ class ArgumentsTest {
       warehouse.assertFails("use the format combwise_profile", scan);
       return;
     }
+    // Before the first call, which is when the server's settings are read.
+    warehouse.rows("SET system:hive.semantic.analyzer.hook=io.combwise.hive.ScanHook");
     warehouse.assertFails("off until an admin", scan);
+    warehouse.rows("SET system:hive.semantic.analyzer.hook=");
     warehouse.assertFails(
         "off until an admin",
         () ->

@@ -74,6 +74,8 @@ class ScanRouteTest {
         rows("SELECT 'id', count(*), max(id) FROM changed WHERE p = 3 AND s <> 's3'"),
         rows(
             "SELECT name, `rows`, max FROM (SELECT cw_scan_profile('changed', \"p = 3 AND s <> 's3'\", 'id')) t"));
+    hive.run("CREATE MATERIALIZED VIEW copied STORED AS ORC AS SELECT id FROM changed");
+    assertRefused("is a materialised view", "SELECT cw_scan_profile('copied')");
     String locks = rows("EXPLAIN LOCKS SELECT cw_scan_profile('changed')").toString();
     assertTrue(locks.contains("default.changed -> SHARED_READ"), locks);
   }
@@ -93,6 +95,19 @@ class ScanRouteTest {
     assertEquals(
         "[[n]]",
         rows("SELECT cw_profile_table(struct(*), 'parted')[0].name FROM parted").toString());
+  }
+
+  @Test
+  void twoScansShareAStatementAndExplainRunsOne() throws Exception {
+    table("other", "n int", "9");
+    assertEquals(
+        "[[2, 9]]",
+        rows("SELECT a.max, b.max FROM (SELECT cw_scan_profile('plain')) a JOIN (SELECT cw_scan_profile('other')) b ON a.name = b.name")
+            .toString());
+    assertTrue(
+        rows("EXPLAIN ANALYZE SELECT cw_scan_profile('plain')")
+            .toString()
+            .contains("cw_scan_task"));
   }
 
   @Test
@@ -140,7 +155,10 @@ class ScanRouteTest {
     assertRefused("name in quotes", "SELECT cw_scan_profile(concat('pl', 'ain'))");
     assertRefused("has no column m", "SELECT cw_scan_profile('plain', '', 'm')");
     assertRefused("must be all of a query", "SELECT cw_scan_profile('plain') FROM plain");
-    assertRefused("outside any view", "CREATE VIEW v AS SELECT cw_scan_profile('plain')");
+    assertRefused("in a view", "CREATE VIEW v AS SELECT cw_scan_profile('plain')");
+    if (engine != Engine.HIVE_3_1) {
+      assertRefused("in a prepared statement", "PREPARE p FROM SELECT cw_scan_profile('plain')");
+    }
     hive.run("CREATE TEMPORARY FUNCTION by_hand AS 'io.combwise.hive.ScanTask'");
     assertRefused("is only for cw_scan_profile", "SELECT by_hand('{}', 0)");
   }

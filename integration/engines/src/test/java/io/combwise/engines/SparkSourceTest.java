@@ -63,6 +63,8 @@ class SparkSourceTest {
             + " CASE n % 3 WHEN 0 THEN 'a/b' WHEN 1 THEN 'c' END AS p FROM numbers WHERE n < 900");
     view(spark, "ours", "combwise", "path 'hive://default.parted'");
     assertSame(spark, "parted", "ours", "p IS NULL OR p = 'a/b'");
+    spark.rows("INSERT INTO parted VALUES (-1, 'late', 'new')");
+    assertEquals("late", spark.row("SELECT s FROM ours WHERE p = 'new'"));
     try (Stream<Path> files = Files.list(spark.path("warehouse/parted/p=c"))) {
       Files.write(files.filter(it -> it.toString().endsWith(".orc")).findAny().get(), new byte[9]);
     }
@@ -83,11 +85,25 @@ class SparkSourceTest {
   }
 
   @OnEachSpark
+  void textKeepsItsTypesWhenPartitionsAreRuledOut(Warehouse spark) throws Exception {
+    for (String[] part : new String[][] {{"a", "x7"}, {"b", "12"}}) {
+      Path folder = Files.createDirectories(spark.path("codes/p=" + part[0]));
+      Files.write(folder.resolve("0.csv"), Arrays.asList("n,code", "1," + part[1]));
+    }
+    view(spark, "ours", "combwise", "path '" + spark.path("codes") + "'");
+    assertEquals("12|string", spark.row("SELECT code, typeof(code) FROM ours WHERE p = 'b'"));
+  }
+
+  @OnEachSpark
   void whatCannotBeReadRightIsRefused(Warehouse spark) throws Exception {
     spark.rows("CREATE TABLE defaults (n int DEFAULT 5) USING orc");
     spark.rows(
         "CREATE TABLE acid (n int) CLUSTERED BY (n) INTO 1 BUCKETS STORED AS ORC TBLPROPERTIES ('transactional'='true')");
+    spark.rows("CREATE TABLE sink (n int) USING parquet");
+    Files.createDirectories(spark.path("warehouse/sink/_spark_metadata"));
     String[][] refusals = {
+      {"path 'hive://default/sink'", "is a stream's sink"},
+      {"path '" + spark.path("warehouse/sink") + "'", "a Spark streaming table"},
       {"path 'hive://default/typed'", "default.typed is a view"},
       {"path 'hive://default/defaults'", "has columns with defaults"},
       {"path 'hive://default/acid'", "is transactional"},
