@@ -18,10 +18,13 @@ final class ScanQuery {
           + " FROM (SELECT task FROM (SELECT explode(array(%s)) AS task) tasks DISTRIBUTE BY task)"
           + " spread) parts GROUP BY place, name";
 
-  /** Hive drops the order of a subquery that has no limit. */
+  /**
+   * Hive drops the order of a subquery that has no limit. Without the outer SELECT, Hive 3.1 mixes
+   * up the columns of {@code inline} in a join.
+   */
   private static final String PROFILES =
-      "SELECT inline(profiles) FROM (SELECT place, cw_scan_describe(name, summary) AS profiles FROM"
-          + " (%s) merged ORDER BY place LIMIT %d) ordered";
+      "SELECT * FROM (SELECT inline(profiles) FROM (SELECT place, cw_scan_describe(name, summary)"
+          + " AS profiles FROM (%s) merged ORDER BY place LIMIT %d) ordered) profile";
 
   private ScanQuery() {}
 

@@ -56,16 +56,21 @@ public final class ScansBenchmark {
     compareScans("Hash of all columns", "SELECT sum(hash(" + each(it -> it) + ")) FROM %s");
   }
 
+  /** Hive never vectorises the scan of ANALYZE itself, so its aggregates are also timed alone. */
   private void inHive() throws SQLException {
-    String analyze = "ANALYZE TABLE " + table + " COMPUTE STATISTICS FOR COLUMNS";
-    String plan = watch.engine.run("EXPLAIN VECTORIZATION " + analyze).values().toString();
-    System.err.println(plan);
-    boolean isVectorized = plan.split("Reducer 2 *\\]", 2)[0].contains("vectorized: true");
-    double ours = watch.time("SELECT cw_scan_profile('" + table + "')");
-    List<List<String>> nulls =
-        watch.engine.run("SELECT nulls FROM (SELECT cw_scan_profile('" + table + "')) p").values();
-    report(isVectorized ? "Profile" : "Profile; ANALYZE is not vectorised", ours, analyze);
-    checkNulls(nulls);
+    String scan = "SELECT cw_scan_profile('" + table + "')";
+    double ours = watch.time(scan);
+    report("Profile", ours, "ANALYZE TABLE " + table + " COMPUTE STATISTICS FOR COLUMNS");
+    String figures = "min(%1$s), max(%1$s), count(%1$s), compute_bit_vector_hll(%1$s)";
+    String aggregates = "SELECT " + each(it -> String.format(figures, it)) + " FROM " + table;
+    String plan =
+        watch.engine.run("EXPLAIN VECTORIZATION ONLY SUMMARY " + aggregates).values().toString();
+    boolean isVectorized = plan.contains("vectorized: true") && !plan.contains("vectorized: false");
+    report(
+        "Profile, against its aggregates " + (isVectorized ? "vectorised" : "by row"),
+        ours,
+        aggregates);
+    checkNulls(watch.engine.run("SELECT nulls FROM (" + scan + ") p").values());
   }
 
   private void compareScans(String job, String query) throws SQLException {

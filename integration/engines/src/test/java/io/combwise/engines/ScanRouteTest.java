@@ -3,6 +3,7 @@ package io.combwise.engines;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -76,8 +77,14 @@ class ScanRouteTest {
             "SELECT name, `rows`, max FROM (SELECT cw_scan_profile('changed', \"p = 3 AND s <> 's3'\", 'id')) t"));
     hive.run("CREATE MATERIALIZED VIEW copied STORED AS ORC AS SELECT id FROM changed");
     assertRefused("is a materialised view", "SELECT cw_scan_profile('copied')");
-    String locks = rows("EXPLAIN LOCKS SELECT cw_scan_profile('changed')").toString();
-    assertTrue(locks.contains("default.changed -> SHARED_READ"), locks);
+  }
+
+  @Test
+  void theQueryLocksTheTable() throws SQLException {
+    assumeTrue(engine != Engine.HIVE_3_1, "Hive 3.1 cannot explain locks");
+    hive.run("CREATE TABLE locked (n int) STORED AS ORC TBLPROPERTIES ('transactional'='true')");
+    String locks = rows("EXPLAIN LOCKS SELECT cw_scan_profile('locked')").toString();
+    assertTrue(locks.contains("default.locked -> SHARED_READ"), locks);
   }
 
   @Test
