@@ -116,3 +116,15 @@ impl Sizing {
         self.bytes.min(share(self.slots).max(MIN_TASK_BYTES)).max(share(self.most))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tasks_fill_the_cluster_but_are_neither_tiny_nor_too_many() {
+        let sizing = Sizing { bytes: 128 << 20, slots: 8, most: 2048 };
+        let totals = [1 << 20, 256 << 20, 100 << 30, 8 << 40];
+        assert_eq!(totals.map(|total| sizing.task_bytes(total) >> 20), [4, 32, 128, 4096]);
+    }
+}

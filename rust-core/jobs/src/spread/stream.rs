@@ -78,3 +78,21 @@ impl<T: Send> Progress for Outlet<T> {
 fn closed() -> Error {
     Error::new("the scan was closed")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_reader_that_sends_nothing_still_hears_of_the_drop() {
+        let (ended, has_ended) = sync_channel(1);
+        let stream = Stream::<()>::start(pool(1).unwrap(), 1, move |outlet| {
+            while outlet.check_wanted().is_ok() {
+                thread::yield_now();
+            }
+            ended.send(()).map_err(Error::new)
+        });
+        drop(stream.unwrap());
+        has_ended.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
+    }
+}
