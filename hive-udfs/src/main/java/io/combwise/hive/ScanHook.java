@@ -78,9 +78,7 @@ public final class ScanHook extends AbstractSemanticAnalyzerHook {
     int tasks = scans.stream().mapToInt(scan -> scan.tasks.length).max().orElse(0);
     if (tasks > 0) {
       PLANNED.get().put(context, scans);
-      // These are the statement's own settings. Hive sees only a list of numbers as the input.
-      context.getConf().setInt("mapreduce.job.reduces", tasks);
-      context.getConf().setBoolean("hive.query.results.cache.enabled", false);
+      ScanQuery.configure(context.getConf(), tasks);
     }
     return statement;
   }

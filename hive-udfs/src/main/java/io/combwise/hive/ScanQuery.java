@@ -1,6 +1,8 @@
 package io.combwise.hive;
 
-import java.util.StringJoiner;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.ql.exec.FunctionRegistry;
 import org.apache.hadoop.hive.ql.metadata.HiveException;
 import org.apache.hadoop.hive.ql.parse.ASTNode;
@@ -13,32 +15,42 @@ import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectIn
 
 /** The query behind a scan: one number for each task, spread over as many reducers. */
 final class ScanQuery {
-  private static final String SUMMARIES =
-      "SELECT place, name, cw_scan_merge(summary) AS summary FROM (SELECT cw_scan_task('%s', task)"
-          + " FROM (SELECT task FROM (SELECT explode(array(%s)) AS task) tasks DISTRIBUTE BY task)"
-          + " spread) parts GROUP BY place, name";
+  /** Without the outer SELECT, Hive 3.1 mixes up the function's columns in a join. */
+  private static final String MERGED =
+      "SELECT * FROM (SELECT cw_scan_merge(place, name, summary, %s) FROM (%s) parts) merged";
 
-  /**
-   * Hive drops the order of a subquery that has no limit. Without the outer SELECT, Hive 3.1 mixes
-   * up the columns of {@code inline} in a join.
-   */
-  private static final String PROFILES =
-      "SELECT * FROM (SELECT inline(profiles) FROM (SELECT place, cw_scan_describe(name, summary)"
-          + " AS profiles FROM (%s) merged ORDER BY place LIMIT %d) ordered) profile";
+  private static final String ONE_TASK = "SELECT cw_scan_task('%s', %s)";
+
+  private static final String MANY_TASKS =
+      "SELECT * FROM (SELECT cw_scan_task('%s', task) FROM (SELECT task FROM (SELECT"
+          + " explode(array(%s)) AS task) tasks DISTRIBUTE BY task) spread) scanned DISTRIBUTE BY"
+          + " merger SORT BY place";
 
   private ScanQuery() {}
+
+  /** Sets up the statement's own settings for queries of up to this many tasks. */
+  static void configure(Configuration statement, int tasks) {
+    if (tasks > 1) {
+      // Hive sees only a list of numbers as the input.
+      statement.setInt("mapreduce.job.reduces", tasks);
+      statement.setBoolean("hive.remove.orderby.in.subquery", false);
+    }
+    // No file is to be read inside the server.
+    statement.set("hive.fetch.task.conversion", "none");
+    statement.setBoolean("hive.query.results.cache.enabled", false);
+  }
 
   /** Gives {@code query} a FROM clause and another SELECT. Where its rows go stays as it is. */
   static void replace(ASTNode query, ASTNode call, PlannedScan scan, boolean profiles)
       throws HiveException {
     FunctionRegistry.registerTemporaryUDF("cw_scan_task", ScanTask.class);
-    FunctionRegistry.registerTemporaryUDF("cw_scan_merge", Merge.class);
-    FunctionRegistry.registerTemporaryUDF("cw_scan_describe", ScanDescribe.class);
-    String merged = String.format(SUMMARIES, scan.id, keys(scan.tasks.length));
-    String sql =
-        profiles
-            ? String.format(PROFILES, merged, scan.table.columns.size())
-            : "SELECT name, summary FROM (" + merged + ") merged";
+    FunctionRegistry.registerTemporaryUDF(ScanMerge.NAME, ScanMerge.class);
+    String keys =
+        Arrays.stream(keys(scan.tasks.length))
+            .mapToObj(String::valueOf)
+            .collect(Collectors.joining(","));
+    String parts = String.format(scan.tasks.length == 1 ? ONE_TASK : MANY_TASKS, scan.id, keys);
+    String sql = String.format(MERGED, profiles, parts);
     ASTNode ours;
     try {
       ours = ParseUtils.parse(sql, null);
@@ -55,18 +67,18 @@ final class ScanQuery {
    * For each task a key that is its number modulo {@code tasks}, as is the key's hash in both of
    * Hive's versions. So no reducer gets two tasks while another has none.
    */
-  private static String keys(int tasks) {
+  static int[] keys(int tasks) {
     ObjectInspector[] type = {PrimitiveObjectInspectorFactory.javaIntObjectInspector};
-    StringJoiner keys = new StringJoiner(",");
+    int[] keys = new int[tasks];
     for (int task = 0; task < tasks; task++) {
       int key = task;
       while (ObjectInspectorUtils.getBucketNumber(new Object[] {key}, type, tasks) != task
           && key < Integer.MAX_VALUE - tasks) {
         key += tasks;
       }
-      keys.add(String.valueOf(key));
+      keys[task] = key;
     }
-    return keys.toString();
+    return keys;
   }
 
   private static void setOrigin(ASTNode node, ASTNodeOrigin origin) {

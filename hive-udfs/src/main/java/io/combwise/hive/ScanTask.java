@@ -23,8 +23,8 @@ import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectIn
 import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectInspectorUtils;
 
 /**
- * Runs the tasks of a {@link PlannedScan}, and gives each column's place, name and summary. The
- * plan travels in its fields, which Hive serialises and no statement can set.
+ * Runs the tasks of a {@link PlannedScan}, and gives each summary with its column. The plan travels
+ * in its fields, which Hive serialises and no statement can set.
  */
 @UDFType(deterministic = false)
 @Description(
@@ -32,6 +32,7 @@ import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectIn
     value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
 public final class ScanTask extends GenericUDTF {
   private byte[][] tasks;
+  private int[] keys;
   private byte[] work;
   private String user;
   private String[] names;
@@ -55,8 +56,9 @@ public final class ScanTask extends GenericUDTF {
     }
     key = (PrimitiveObjectInspector) arguments[1];
     return ObjectInspectorFactory.getStandardStructObjectInspector(
-        Arrays.asList("place", "name", "summary"),
+        Arrays.asList("merger", "place", "name", "summary"),
         Arrays.asList(
+            PrimitiveObjectInspectorFactory.javaIntObjectInspector,
             PrimitiveObjectInspectorFactory.javaIntObjectInspector,
             PrimitiveObjectInspectorFactory.javaStringObjectInspector,
             PrimitiveObjectInspectorFactory.javaByteArrayObjectInspector));
@@ -67,6 +69,7 @@ public final class ScanTask extends GenericUDTF {
       throw new UDFArgumentException("cw_scan_task is only for cw_scan_profile to call");
     }
     tasks = scan.tasks;
+    keys = ScanQuery.keys(tasks.length);
     work = scan.table.eachColumn();
     user = scan.user;
     names = scan.table.columns.stream().map(column -> column.name).toArray(String[]::new);
@@ -86,7 +89,7 @@ public final class ScanTask extends GenericUDTF {
       try (SummaryScan scan = new SummaryScan(request, task, work, Budget.ofTask(), 1)) {
         for (byte[] summary; (summary = scan.next()) != null; ) {
           int place = places.get(scan.number());
-          forward(new Object[] {place, names[place], summary});
+          forward(new Object[] {keys[place % keys.length], place, names[place], summary});
         }
       }
     } catch (CombwiseException e) {

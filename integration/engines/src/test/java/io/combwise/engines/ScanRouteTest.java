@@ -69,8 +69,8 @@ class ScanRouteTest {
     assertEquals(
         rows(
             figures
-                + "(SELECT inline(cw_profile_table(struct(id, s, a, p), 'changed')) FROM changed) t"),
-        rows(figures + "(SELECT cw_scan_profile('default.changed')) t"));
+                + "(SELECT inline(cw_profile_table(struct(id, s, a, p), 'changed')) FROM changed) t ORDER BY name"),
+        rows(figures + "(SELECT cw_scan_profile('default.changed')) t ORDER BY name"));
     assertEquals(
         rows("SELECT 'id', count(*), max(id) FROM changed WHERE p = 3 AND s <> 's3'"),
         rows(
