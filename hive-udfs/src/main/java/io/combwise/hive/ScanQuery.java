@@ -35,8 +35,11 @@ final class ScanQuery {
       statement.setInt("mapreduce.job.reduces", tasks);
       statement.setBoolean("hive.remove.orderby.in.subquery", false);
     }
-    // No file is to be read inside the server.
+    // No file is to be read inside the server, where MapReduce prepares a join's small side.
     statement.set("hive.fetch.task.conversion", "none");
+    if ("mr".equals(statement.get("hive.execution.engine"))) {
+      statement.setBoolean("hive.auto.convert.join", false);
+    }
     statement.setBoolean("hive.query.results.cache.enabled", false);
   }
 
