@@ -21,6 +21,11 @@ public final class Batch {
   private ByteBuffer buffer = EMPTY;
   private int size;
 
+  /** For reading a result. */
+  public static ByteBuffer reader(byte[] result) {
+    return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
   public void putNull() {
     start(NULL, 0);
   }

@@ -3,7 +3,6 @@ package io.combwise.bindings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
 /** The native functions that compare the values of two columns. */
 public final class Overlaps {
@@ -23,7 +22,7 @@ public final class Overlaps {
   public static ByteBuffer between(byte[] left, byte[] right) {
     NativeLibrary.require();
     byte[] result = between(left, right, TYPE.getBytes(UTF_8));
-    return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
+    return Batch.reader(result);
   }
 
   private static native byte[] between(byte[] left, byte[] right, byte[] resultType);

@@ -3,7 +3,6 @@ package io.combwise.bindings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.List;
 
 /** The native functions of a job's driver. They keep nothing between calls. */
@@ -34,7 +33,7 @@ public final class Scans {
     byte[][] origins = tables.stream().map(table -> table.origin).toArray(byte[][]::new);
     byte[] json = request.json().put("budget", memory).bytes();
     byte[] result = joins(json, origins, cluster, JOINS_TYPE.getBytes(UTF_8));
-    return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
+    return Batch.reader(result);
   }
 
   /** The summary, with as much of it turned into sketches as it takes to fit. */

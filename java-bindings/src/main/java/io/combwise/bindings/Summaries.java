@@ -3,7 +3,6 @@ package io.combwise.bindings;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 
 /** The native functions of summaries. They keep nothing between calls. */
 public final class Summaries {
@@ -57,14 +56,14 @@ public final class Summaries {
     byte[] type = shape.hiveType.getBytes(UTF_8);
     byte[] result =
         shape == Shape.OVERLAP ? Overlaps.ofFields(summary, type) : describe(summary, type);
-    return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
+    return Batch.reader(result);
   }
 
   /** The profile of a named column, from its summaries, in the shape {@link Shape#TABLE}. */
   static ByteBuffer describeAll(String name, byte[][] summaries, long budget) {
     NativeLibrary.require();
     byte[] result = describeAll(name.getBytes(UTF_8), summaries, budget, COLUMNS.getBytes(UTF_8));
-    return ByteBuffer.wrap(result).order(ByteOrder.LITTLE_ENDIAN);
+    return Batch.reader(result);
   }
 
   /** One summary, within {@code budget} bytes, of the batch's values and the given summaries. */

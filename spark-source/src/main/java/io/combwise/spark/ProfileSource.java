@@ -1,10 +1,10 @@
 package io.combwise.spark;
 
+import io.combwise.bindings.Batch;
 import io.combwise.bindings.ScanTable;
 import io.combwise.bindings.Scans;
 import io.combwise.bindings.Summaries.Shape;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -42,8 +42,8 @@ public final class ProfileSource extends Source {
       Inputs inputs, ScanTable table, StructType profile, List<Object[]> rows) {
     Map<Integer, byte[][]> results = run(inputs, table);
     for (ScanTable.Column column : table.columns) {
-      ByteBuffer result = ByteBuffer.wrap(results.get(column.position)[0]);
-      for (Object[] fields : Results.read(profile, result.order(ByteOrder.LITTLE_ENDIAN))) {
+      ByteBuffer result = Batch.reader(results.get(column.position)[0]);
+      for (Object[] fields : Results.read(profile, result)) {
         Object[] row = new Object[1 + fields.length];
         row[0] = UTF8String.fromString(table.name);
         System.arraycopy(fields, 0, row, 1, fields.length);
