@@ -30,7 +30,7 @@ import org.apache.thrift.TException;
 
 /** A table that the user may read, divided into tasks. It is made while the query compiles. */
 final class PlannedScan {
-  private static final long DEFAULT_TASK_BYTES = 50 << 20;
+  private static final long DEFAULT_TASK_BYTES = 256_000_000;
   private static final int DEFAULT_MOST_TASKS = 1009;
 
   /** Stands for it in the query's text, where a plan could be forged. */
@@ -53,7 +53,7 @@ final class PlannedScan {
     // The query's own transaction opens later, so one of ours keeps the cleaner from the listing.
     try (ReadTransaction transaction = isTransactional() ? newTransaction(conf) : null) {
       table = ScanTable.described(request, describe(conf, transaction));
-      long bytes = conf.getLong("tez.grouping.min-size", DEFAULT_TASK_BYTES);
+      long bytes = conf.getLong("hive.exec.reducers.bytes.per.reducer", DEFAULT_TASK_BYTES);
       int most = conf.getInt("hive.exec.reducers.max", DEFAULT_MOST_TASKS);
       tasks = table.plan(Collections.emptyList(), bytes, 1, most).tasks.toArray(new byte[0][]);
       if (transaction != null) {

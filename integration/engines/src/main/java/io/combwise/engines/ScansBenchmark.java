@@ -7,6 +7,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 
@@ -48,7 +49,7 @@ public final class ScansBenchmark {
 
   private void inSpark() throws SQLException {
     double ours = watch.time(view("combwise_profile"), "SELECT * FROM ours");
-    List<List<String>> nulls = watch.engine.run("SELECT nulls FROM ours").values();
+    List<List<String>> nulls = watch.engine.run("SELECT name, nulls FROM ours").values();
     report("Profile", ours, "ANALYZE TABLE " + table + " COMPUTE STATISTICS FOR ALL COLUMNS");
     checkNulls(nulls);
     watch.engine.run(view("combwise"));
@@ -70,7 +71,7 @@ public final class ScansBenchmark {
         "Profile, against its aggregates " + (isVectorized ? "vectorised" : "by row"),
         ours,
         aggregates);
-    checkNulls(watch.engine.run("SELECT nulls FROM (" + scan + ") p").values());
+    checkNulls(watch.engine.run("SELECT name, nulls FROM (" + scan + ") p").values());
   }
 
   private void compareScans(String job, String query) throws SQLException {
@@ -82,9 +83,11 @@ public final class ScansBenchmark {
 
   private void checkNulls(List<List<String>> profiled) throws SQLException {
     String counts = "SELECT " + each(it -> "count(*) - count(" + it + ")") + " FROM " + table;
+    Map<String, String> nulls =
+        profiled.stream().collect(Collectors.toMap(row -> row.get(0), row -> row.get(1)));
     check(
         watch.engine.run(counts).values().get(0),
-        profiled.stream().map(row -> row.get(0)).collect(Collectors.toList()));
+        columns.stream().map(it -> nulls.get(it.get(0))).collect(Collectors.toList()));
   }
 
   private void report(String job, double ours, String theirStatement) throws SQLException {

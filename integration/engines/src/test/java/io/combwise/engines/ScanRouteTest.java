@@ -40,7 +40,7 @@ class ScanRouteTest {
         .set("hive.exec.dynamic.partition.mode", "nonstrict")
         .set("hive.stats.autogather", false);
     // Small files count as a MiB each, so a table of many gets several tasks.
-    options.set("tez.grouping.min-size", 3 << 20);
+    options.set("hive.exec.reducers.bytes.per.reducer", 3 << 20);
     options.set("hive.security.authorization.enabled", true);
     options.set("hive.security.authorization.manager", PolicyAuthorizer.class.getName());
     options.set(
