@@ -40,6 +40,9 @@ final class PlannedScan {
   final ScanTable table;
   final byte[][] tasks;
 
+  /** For each task, the key that sends a row to its reducer. */
+  final int[] keys;
+
   private final Table source;
 
   /**
@@ -62,6 +65,7 @@ final class PlannedScan {
     } catch (IOException | TException e) {
       throw new HiveException(e);
     }
+    keys = ScanQuery.keys(tasks.length);
   }
 
   /** The table, as an input of the query that has been analysed. */
@@ -135,7 +139,6 @@ final class PlannedScan {
               .invoke(SessionState.get(), conf.get("hive.query.id")));
     } catch (NoSuchMethodException olderHive) {
       // It opens one for every query.
-
     } catch (ReflectiveOperationException e) {
       throw new SemanticException("no transaction could be opened", e);
     }

@@ -46,12 +46,10 @@ final class ScanQuery {
   /** Gives {@code query} a FROM clause and another SELECT. Where its rows go stays as it is. */
   static void replace(ASTNode query, ASTNode call, PlannedScan scan, boolean profiles)
       throws HiveException {
-    FunctionRegistry.registerTemporaryUDF("cw_scan_task", ScanTask.class);
+    FunctionRegistry.registerTemporaryUDF(ScanTask.NAME, ScanTask.class);
     FunctionRegistry.registerTemporaryUDF(ScanMerge.NAME, ScanMerge.class);
     String keys =
-        Arrays.stream(keys(scan.tasks.length))
-            .mapToObj(String::valueOf)
-            .collect(Collectors.joining(","));
+        Arrays.stream(scan.keys).mapToObj(String::valueOf).collect(Collectors.joining(","));
     String parts = String.format(scan.tasks.length == 1 ? ONE_TASK : MANY_TASKS, scan.id, keys);
     String sql = String.format(MERGED, profiles, parts);
     ASTNode ours;

@@ -28,9 +28,11 @@ import org.apache.hadoop.hive.serde2.objectinspector.primitive.PrimitiveObjectIn
  */
 @UDFType(deterministic = false)
 @Description(
-    name = "cw_scan_task",
+    name = ScanTask.NAME,
     value = "_FUNC_ - A step of cw_scan_profile, and not for other use")
 public final class ScanTask extends GenericUDTF {
+  static final String NAME = "cw_scan_task";
+
   private byte[][] tasks;
   private int[] keys;
   private byte[] work;
@@ -66,10 +68,10 @@ public final class ScanTask extends GenericUDTF {
 
   private void take(PlannedScan scan) throws UDFArgumentException {
     if (scan == null) {
-      throw new UDFArgumentException("cw_scan_task is only for cw_scan_profile to call");
+      throw new UDFArgumentException(NAME + " is only for cw_scan_profile to call");
     }
     tasks = scan.tasks;
-    keys = ScanQuery.keys(tasks.length);
+    keys = scan.keys;
     work = scan.table.eachColumn();
     user = scan.user;
     names = scan.table.columns.stream().map(column -> column.name).toArray(String[]::new);
@@ -102,6 +104,6 @@ public final class ScanTask extends GenericUDTF {
 
   @Override
   public String toString() {
-    return "cw_scan_task";
+    return NAME;
   }
 }
