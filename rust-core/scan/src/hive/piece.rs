@@ -10,7 +10,7 @@ use super::acid::{History, Snapshot};
 use super::files::FileRef;
 use super::text;
 use super::{Column, Descriptor};
-use crate::{Format, TextOptions};
+use crate::TextOptions;
 
 /// Opening a file takes about as long as reading this much of it.
 const OPENING_BYTES: u64 = 1 << 20;
@@ -115,11 +115,6 @@ impl Piece {
         &self.shared.partition_keys
     }
 
-    /// Each file's location, with the part of it that is read.
-    pub fn ranges(&self) -> impl Iterator<Item = (&str, Range<u64>)> {
-        self.files().map(|planned| (&*planned.file.location, planned.range.clone()))
-    }
-
     pub fn bytes(&self) -> u64 {
         self.files().map(PlannedFile::bytes).sum()
     }
@@ -127,12 +122,6 @@ impl Piece {
     /// Its bytes, with each small file counted as the time that opening it takes.
     pub fn cost(&self) -> u64 {
         self.files().map(PlannedFile::cost).sum()
-    }
-
-    /// The formats that the metastore names for its files.
-    pub fn formats(&self) -> std::collections::BTreeSet<Format> {
-        let format = |group: &Group| Some(self.descriptor(group)?.encoding().ok()?.format());
-        self.groups.iter().filter_map(format).collect()
     }
 
     /// At least one piece, each of about `bytes`, with each row in exactly one. No file is opened.
